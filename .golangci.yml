@@ -1,0 +1,67 @@
+version: "2"
+
+run:
+  build-tags: [vm]
+
+linters:
+  default: standard
+  enable:
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - gocheckcompilerdirectives
+    - intrange
+    - misspell
+    - nolintlint
+    - unconvert
+    - usestdlibvars
+    - wastedassign
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    # Who may import whom; docs/architecture.md gives the reasons.
+    depguard:
+      rules:
+        rhythm:
+          files: ["**/rhythm/*.go", "!$test"]
+          allow: [$gostd]
+        capture:
+          files: ["**/capture/*.go", "!$test"]
+          allow: [$gostd, golang.org/x/sys, keyrhythm/rhythm]
+        detector:
+          files: ["**/detector/*.go", "!$test"]
+          allow: [$gostd, gonum.org/v1/gonum, keyrhythm/rhythm, keyrhythm/detector, keyrhythm/internal]
+        policy:
+          files: ["**/policy/*.go", "!$test"]
+          allow: [$gostd, keyrhythm/rhythm, keyrhythm/detector]
+        profile:
+          files: ["**/profile/*.go", "!$test"]
+          allow: [$gostd, go.etcd.io/bbolt, golang.org/x, keyrhythm/rhythm, keyrhythm/policy, keyrhythm/internal]
+        pam:
+          files: ["**/pam/*.go", "!$test"]
+          allow: [$gostd, C$, keyrhythm/internal/wire]
+        evaluate:
+          files: ["**/evaluate/*.go", "!$test"]
+          deny:
+            - { pkg: keyrhythm/capture, desc: evaluate runs on data files alone }
+            - { pkg: keyrhythm/profile, desc: evaluate runs on data files alone }
+            - { pkg: keyrhythm/daemon, desc: evaluate runs on data files alone }
+        daemon:
+          files: ["**/daemon/*.go", "**/cmd/keyrhythmd/*.go", "!$test"]
+          deny:
+            - { pkg: keyrhythm/evaluate, desc: the daemon links as little as it can }
+            - { pkg: gonum.org/v1/plot, desc: the daemon links as little as it can }
+            - { pkg: github.com/spf13, desc: the daemon links as little as it can }
+            - { pkg: net/http, desc: the daemon has no network }
+  exclusions:
+    # Close on a read-only file, printing to a terminal and the like.
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,115 @@
+VERSION ?= 0.1.0
+BUILD   ?= build
+DIST    ?= dist
+MAINTAINER ?= The keyrhythm authors <keyrhythm@example.org>
+
+PREFIX  ?= /usr/local
+BINDIR  ?= $(PREFIX)/bin
+SBINDIR ?= $(PREFIX)/sbin
+DATADIR ?= $(PREFIX)/share
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+# libpam looks in one folder only, whatever the prefix.
+PAMDIR  ?= $(patsubst %/pam_permit.so,%,$(firstword $(wildcard \
+	/usr/lib/$(shell $(CC) -print-multiarch)/security/pam_permit.so \
+	/usr/lib64/security/pam_permit.so) /usr/lib/security))
+# Which file of packaging/pam.d fits this system: debian, fedora or arch.
+FAMILY  ?= $(if $(wildcard /etc/pam.d/common-auth),debian,$(if $(wildcard /etc/pam.d/password-auth),fedora,arch))
+
+# sudo leaves Go's own folder out of PATH.
+export PATH := $(PATH):/usr/local/go/bin
+GO_BUILD = go build -trimpath -buildmode=pie -ldflags '-s -w -bindnow -X main.version=$(VERSION)'
+CFLAGS  ?= -O2
+MODULE_FLAGS = -shared -fPIC -Wall -Wextra -Werror -fstack-protector-strong -fstack-clash-protection \
+	-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -s -Wl,-z,relro,-z,now,-z,defs,--version-script=pam/exports.map
+SOURCES := Makefile go.mod go.sum $(shell find cmd internal rhythm capture detector policy profile daemon evaluate \
+	-type f ! -name '*_test.go' ! -path '*/testdata/*' 2>/dev/null)
+
+# Tools are built once, outside the checkout and outside go.mod.
+CACHE   ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/keyrhythm
+NFPM     = $(CACHE)/nfpm-v2.48.0/nfpm
+GOLANGCI = $(CACHE)/golangci-lint-v2.15.0/golangci-lint
+NEED     = packaging/need.sh
+
+RELEASE  ?= bookworm
+FUZZTIME ?= 10s
+
+.PHONY: all install uninstall demo test test-vm bench fuzz model figures package lint clean \
+	build-packages demo-packages test-packages
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/keyrhythm $(BUILD)/keyrhythmd $(BUILD)/pam_keyrhythm.so
+
+$(BUILD)/keyrhythm $(BUILD)/keyrhythmd: $(SOURCES) | build-packages
+	CGO_ENABLED=1 $(GO_BUILD) -o $@ ./cmd/$(@F)
+	@touch $@
+
+$(BUILD)/pam_keyrhythm.so: Makefile $(wildcard pam/*.[ch]) pam/exports.map | build-packages
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(MODULE_FLAGS) $(LDFLAGS) -o $@ pam/*.c -lpam
+
+build-packages:
+	@$(NEED) gcc libc6-dev libpam0g-dev
+
+demo-packages: build-packages
+	@$(NEED) libnss-wrapper
+
+test-packages: demo-packages
+	@$(NEED) clang libclang-rt-dev openssh-client
+
+LAYOUT = DESTDIR='$(DESTDIR)' PREFIX='$(PREFIX)' BINDIR='$(BINDIR)' SBINDIR='$(SBINDIR)' DATADIR='$(DATADIR)' \
+	UNITDIR='$(UNITDIR)' PAMDIR='$(PAMDIR)' FAMILY='$(FAMILY)' BUILD='$(BUILD)'
+
+install: all
+	$(LAYOUT) packaging/files.sh install
+	$(if $(DESTDIR),,packaging/scripts/activate.sh)
+
+uninstall:
+	$(if $(DESTDIR),,packaging/scripts/deactivate.sh remove)
+	$(LAYOUT) packaging/files.sh remove
+	$(if $(DESTDIR),,packaging/scripts/forget.sh remove)
+
+demo: all demo-packages
+	@CGO_ENABLED=1 go build -trimpath -buildmode=pie -o $(BUILD)/demo ./internal/demo
+	@$(BUILD)/demo $(BUILD)
+
+test: test-packages
+	go test ./...
+
+test-vm: package
+	@$(NEED) qemu-system-x86 mmdebstrap debian-archive-keyring e2fsprogs
+	$(MAKE) package VERSION=$(VERSION)+upgrade BUILD=$(BUILD)/upgrade DIST=$(BUILD)/upgrade
+	e2e/guest/build.sh $(RELEASE) $(CACHE)/$(RELEASE)
+	go test -tags vm -count=1 -timeout 40m -v ./e2e $(TESTFLAGS) -guest $(CACHE)/$(RELEASE) \
+		-deb $(abspath $(DIST))/keyrhythm_$(VERSION)_amd64.deb \
+		-upgrade $(abspath $(BUILD))/upgrade/keyrhythm_$(VERSION)+upgrade_amd64.deb
+
+bench: demo-packages
+	go test -p 1 -run '^$$' -bench . ./...
+
+fuzz: test-packages
+	@set -e; grep -rHo --include='*_test.go' '^func Fuzz[[:alnum:]_]*' . | while IFS=': ' read -r file _ target; do \
+		echo "$$target in $${file%/*}"; \
+		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) "$${file%/*}"; \
+	done
+
+model:
+	go run ./internal/train/cmd
+
+figures: $(BUILD)/keyrhythm
+	evaluate/figures.sh
+
+package: all $(NFPM)
+	VERSION='$(VERSION)' BUILD='$(BUILD)' DIST='$(DIST)' NFPM='$(NFPM)' MAINTAINER='$(MAINTAINER)' packaging/package.sh
+
+lint: build-packages $(GOLANGCI)
+	go vet -tags vm ./...
+	$(GOLANGCI) run
+
+$(NFPM):
+	GOBIN=$(@D) go install github.com/goreleaser/nfpm/v2/cmd/$(subst -v,@v,$(notdir $(@D)))
+
+$(GOLANGCI):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/$(subst -v,@v,$(notdir $(@D)))
+
+clean:
+	rm -rf $(BUILD) $(DIST)
