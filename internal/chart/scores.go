@@ -1,0 +1,69 @@
+package chart
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// arm is the width of the chart on either side of the threshold.
+const arm = 18
+
+// Point is one judged entry.
+type Point struct {
+	Label            string
+	Score, Threshold float64
+	Accepted         bool
+}
+
+// Scores draws a row for each point: a bar that runs left from the threshold
+// for a score under it, and right for a score over it.
+func Scores(w io.Writer, points []Point, colour bool) {
+	if len(points) == 0 {
+		return
+	}
+	var labelWidth int
+	var reach float64
+	for _, point := range points {
+		labelWidth = max(labelWidth, utf8.RuneCountInString(point.Label))
+		if distance := math.Abs(point.Score - point.Threshold); distance > reach && !math.IsInf(distance, 0) {
+			reach = distance
+		}
+	}
+	var chart strings.Builder
+	axis := fmt.Sprintf("%*s  %*s threshold %-*s %7s", labelWidth, "", arm-5, "< alike", arm-5, "unlike >", "score")
+	chart.WriteString(Faint.Paint(axis, colour) + "\n")
+	for _, point := range points {
+		ink, verdict := Red, "rejected"
+		if point.Accepted {
+			ink, verdict = Green, "accepted"
+		}
+		fmt.Fprintf(&chart, "%-*s  %s %7.2f  %s\n", labelWidth, strings.Map(printable, point.Label),
+			bar((point.Score-point.Threshold)/reach, ink, colour), point.Score, ink.Paint(verdict, colour))
+	}
+	_, _ = io.WriteString(w, chart.String()) // as with fmt.Print, there is nowhere to report it
+}
+
+// bar draws a share of an arm, from -1 to 1, beside a centre line.
+func bar(share float64, ink Ink, colour bool) string {
+	var left, right int
+	switch {
+	case share < 0:
+		left = int(math.Ceil(min(-share, 1) * arm))
+	case share > 0:
+		right = int(math.Ceil(min(share, 1) * arm))
+	}
+	blocks := func(n int) string { return ink.Paint(strings.Repeat("■", n), colour) }
+	return strings.Repeat(" ", arm-left) + blocks(left) + "│" + blocks(right) + strings.Repeat(" ", arm-right)
+}
+
+// printable keeps a label, which may hold a remote host's name, from steering the terminal.
+func printable(r rune) rune {
+	if unicode.IsPrint(r) {
+		return r
+	}
+	return '?'
+}
