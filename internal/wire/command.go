@@ -1,0 +1,127 @@
+package wire
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Data lists what a Data frame can hold.
+type Data interface {
+	Command | Health | Status | []Summary | []Decision | Codes | Verdict | Backup | Imported | Nothing
+}
+
+// Action names a CLI command.
+type Action string
+
+// The actions, each with what the daemon sends back.
+const (
+	ActionHealth   Action = "health"   // Health
+	ActionList     Action = "list"     // []Summary, in batches
+	ActionStatus   Action = "status"   // Status
+	ActionLog      Action = "log"      // []Decision
+	ActionEnroll   Action = "enroll"   // Codes
+	ActionAdd      Action = "add"      // Nothing
+	ActionTest     Action = "test"     // Verdict
+	ActionDelete   Action = "delete"   // Nothing
+	ActionRecovery Action = "recovery" // Codes
+	ActionPause    Action = "pause"    // Nothing
+	ActionResume   Action = "resume"   // Nothing
+	ActionUnlock   Action = "unlock"   // Nothing
+	ActionGrant    Action = "grant"    // Nothing
+	ActionSet      Action = "set"      // Nothing
+	ActionExport   Action = "export"   // a Backup for each account
+	ActionImport   Action = "import"   // Imported, after the CLI has sent Count Backups
+)
+
+// Command is the CLI's request, about the account in its Hello.
+type Command struct {
+	Action      Action        `json:"action"`
+	Everyone    bool          `json:"everyone,omitzero"`
+	EnforceRoot bool          `json:"enforce_root,omitzero"`
+	Mode        string        `json:"mode,omitzero"`
+	Strictness  string        `json:"strictness,omitzero"`
+	Duration    time.Duration `json:"duration,omitzero"`
+	Count       int           `json:"count,omitzero"`
+}
+
+// Default, as a Command's Mode or Strictness, follows the configuration again.
+const Default = "default"
+
+// Nothing is the reply of a command that only succeeds or fails.
+type Nothing struct{}
+
+// Health is the daemon's account of itself. Only root learns of Damaged and Enrolled.
+type Health struct {
+	Version     string   `json:"version"`
+	Capturing   bool     `json:"capturing"`
+	Keyboards   []string `json:"keyboards"`
+	ConfigError string   `json:"config_error"`
+	StoreError  string   `json:"store_error"`
+	Damaged     []string `json:"damaged"`
+	Enrolled    int      `json:"enrolled"`
+}
+
+// Summary is an account's line in a list.
+type Summary struct {
+	User       string    `json:"user"`
+	UID        uint32    `json:"uid"`
+	State      string    `json:"state"`
+	Entries    int       `json:"entries"`
+	Rejections int       `json:"rejections"`
+	LastSeen   time.Time `json:"last_seen,omitzero"`
+}
+
+// Status is all that may be told about an account.
+type Status struct {
+	Summary
+	Note        string     `json:"note,omitzero"`
+	Detector    string     `json:"detector"`
+	Strictness  string     `json:"strictness"`
+	Keyboards   []string   `json:"keyboards"`
+	CodesLeft   int        `json:"codes_left"`
+	Enrolled    time.Time  `json:"enrolled,omitzero"`
+	PausedUntil time.Time  `json:"paused_until,omitzero"`
+	Judged      int        `json:"recently_judged"`
+	Rejected    int        `json:"recently_rejected"`
+	Recent      []Decision `json:"recent"`
+}
+
+// Decision is one line of an account's log.
+type Decision struct {
+	At         time.Time `json:"at"`
+	User       string    `json:"user"`
+	Service    string    `json:"service"`
+	TTY        string    `json:"tty"`
+	RemoteHost string    `json:"remote_host"`
+	Verdict    string    `json:"verdict"`
+	Reason     string    `json:"reason"`
+	Score      *float64  `json:"score,omitempty"`
+	Threshold  *float64  `json:"threshold,omitempty"`
+}
+
+// Codes are fresh recovery codes, which nothing can show a second time.
+type Codes struct {
+	User  string   `json:"user"`
+	Codes []string `json:"codes"`
+}
+
+// Verdict is the outcome of typing once to see the verdict.
+type Verdict struct {
+	Accepted  bool    `json:"accepted"`
+	Reason    string  `json:"reason"`
+	Score     float64 `json:"score"`
+	Threshold float64 `json:"threshold"`
+}
+
+// Backup is one account in an export. Only the daemon reads Profile.
+type Backup struct {
+	User    string          `json:"user"`
+	UID     uint32          `json:"uid"`
+	Profile json.RawMessage `json:"profile"`
+}
+
+// Imported counts what an import did.
+type Imported struct {
+	Changed   int `json:"changed"`
+	Unchanged int `json:"unchanged"`
+}
