@@ -43,6 +43,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	command.AddCommand(accountCommands()...)
+	command.AddCommand(sshCommand(command))
 	return command
 }
 

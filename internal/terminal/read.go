@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"keyrhythm/internal/hint"
+	"keyrhythm/rhythm"
 )
 
 // MaxBytes is the most that one line may take, with its corrections and Enter.
@@ -67,6 +68,17 @@ func Read(prompt string, patience time.Duration) (keys []Keystroke, err error) {
 	}
 	_, _ = tty.WriteString("\n")
 	return keys, err
+}
+
+// ReadEntry reads a line for as long as it takes, and replays it.
+func ReadEntry(prompt string) (text []byte, entry rhythm.Entry, err error) {
+	keys, err := Read(prompt, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer clear(keys)
+	text, entry = Replay(keys)
+	return text, entry, nil
 }
 
 func open() (*os.File, error) {
