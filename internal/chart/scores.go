@@ -41,7 +41,7 @@ func Scores(w io.Writer, points []Point, colour bool) {
 		if point.Accepted {
 			ink, verdict = Green, "accepted"
 		}
-		fmt.Fprintf(&chart, "%-*s  %s %7.2f  %s\n", labelWidth, strings.Map(printable, point.Label),
+		fmt.Fprintf(&chart, "%-*s  %s %7.2f  %s\n", labelWidth, strings.Map(Printable, point.Label),
 			bar((point.Score-point.Threshold)/reach, ink, colour), point.Score, ink.Paint(verdict, colour))
 	}
 	_, _ = io.WriteString(w, chart.String()) // as with fmt.Print, there is nowhere to report it
@@ -60,8 +60,8 @@ func bar(share float64, ink Ink, colour bool) string {
 	return strings.Repeat(" ", arm-left) + blocks(left) + "│" + blocks(right) + strings.Repeat(" ", arm-right)
 }
 
-// printable keeps a label, which may hold a remote host's name, from steering the terminal.
-func printable(r rune) rune {
+// Printable, for strings.Map, keeps text from elsewhere from steering the terminal.
+func Printable(r rune) rune {
 	if unicode.IsPrint(r) {
 		return r
 	}

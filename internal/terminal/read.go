@@ -36,7 +36,26 @@ func Available() bool {
 // Read prompts on the controlling terminal with echo off, and times each byte
 // up to and including Enter. Patience is the longest silence, or 0 for no
 // limit. The caller should wipe the result.
-func Read(prompt string, patience time.Duration) (keys []Keystroke, err error) {
+func Read(prompt string, patience time.Duration) ([]Keystroke, error) {
+	return read(prompt, patience, func(*os.File, []Keystroke) {})
+}
+
+// ReadEntry reads a line for as long as it takes, and replays it.
+func ReadEntry(prompt string) (text []byte, entry rhythm.Entry, err error) {
+	return replayed(Read(prompt, 0))
+}
+
+func replayed(keys []Keystroke, err error) ([]byte, rhythm.Entry, error) {
+	if err != nil {
+		return nil, nil, err
+	}
+	defer clear(keys)
+	text, entry := Replay(keys)
+	return text, entry, nil
+}
+
+// read calls typed with the line so far, after each byte.
+func read(prompt string, patience time.Duration, typed func(tty *os.File, keys []Keystroke)) (keys []Keystroke, err error) {
 	tty, err := open()
 	if err != nil {
 		return nil, err
@@ -56,7 +75,7 @@ func Read(prompt string, patience time.Duration) (keys []Keystroke, err error) {
 		return nil, fmt.Errorf("%w: %w", ErrNoTerminal, err)
 	}
 	if _, err = tty.WriteString(prompt); err == nil {
-		keys, err = readLine(fd, signalled, patience)
+		keys, err = readLine(fd, signalled, patience, func(keys []Keystroke) { typed(tty, keys) })
 	}
 	// Neither step can fail unless the terminal has gone, and then neither matters.
 	if err != nil {
@@ -68,17 +87,6 @@ func Read(prompt string, patience time.Duration) (keys []Keystroke, err error) {
 	}
 	_, _ = tty.WriteString("\n")
 	return keys, err
-}
-
-// ReadEntry reads a line for as long as it takes, and replays it.
-func ReadEntry(prompt string) (text []byte, entry rhythm.Entry, err error) {
-	keys, err := Read(prompt, 0)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer clear(keys)
-	text, entry = Replay(keys)
-	return text, entry, nil
 }
 
 func open() (*os.File, error) {
@@ -114,7 +122,7 @@ func watchSignals() (fd int, release func(), err error) {
 }
 
 // readLine takes a byte at a time, so that what follows Enter stays for the next reader.
-func readLine(fd, signalled int, patience time.Duration) ([]Keystroke, error) {
+func readLine(fd, signalled int, patience time.Duration, typed func([]Keystroke)) ([]Keystroke, error) {
 	keys := make([]Keystroke, 0, MaxBytes)
 	start := time.Now()
 	for len(keys) < MaxBytes {
@@ -130,6 +138,7 @@ func readLine(fd, signalled int, patience time.Duration) ([]Keystroke, error) {
 			return keys, ErrInterrupted
 		}
 		keys = append(keys, Keystroke{Byte: b[0], At: at})
+		typed(keys)
 		if isEnter(b[0]) {
 			return keys, nil
 		}
