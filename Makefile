@@ -79,7 +79,7 @@ test-vm: package
 	@$(NEED) qemu-system-x86 mmdebstrap debian-archive-keyring e2fsprogs
 	$(MAKE) package VERSION=$(VERSION)+upgrade BUILD=$(BUILD)/upgrade DIST=$(BUILD)/upgrade
 	e2e/guest/build.sh $(RELEASE) $(CACHE)/$(RELEASE)
-	go test -tags vm -count=1 -timeout 40m -v ./e2e $(TESTFLAGS) -guest $(CACHE)/$(RELEASE) \
+	go test -tags vm -exec 'nice -n -20' -count=1 -timeout 40m -v ./e2e $(TESTFLAGS) -guest $(CACHE)/$(RELEASE) \
 		-deb $(abspath $(DIST))/keyrhythm_$(VERSION)_amd64.deb \
 		-upgrade $(abspath $(BUILD))/upgrade/keyrhythm_$(VERSION)+upgrade_amd64.deb
 
@@ -93,7 +93,7 @@ fuzz: test-packages
 	done
 
 model:
-	go run ./internal/train/cmd
+	GOEXPERIMENT=simd go run ./internal/train/cmd
 
 figures: $(BUILD)/keyrhythm
 	evaluate/figures.sh

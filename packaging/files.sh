@@ -26,7 +26,14 @@ offer() {
 	fi
 }
 
+# link TARGET NAME installs a symbolic link to a neighbour.
+link() {
+	rm -f "$DESTDIR$1"
+	[ "$action" = remove ] || ln -s "$2" "$DESTDIR$1"
+}
+
 place 755 "$BINDIR/keyrhythm" cat "$BUILD/keyrhythm"
+link "$BINDIR/keyrhythm-ssh" keyrhythm
 place 755 "$SBINDIR/keyrhythmd" cat "$BUILD/keyrhythmd"
 place 644 "$PAMDIR/pam_keyrhythm.so" cat "$BUILD/pam_keyrhythm.so"
 place 644 "$UNITDIR/keyrhythmd.service" sed "s|/usr/sbin/|$SBINDIR/|" systemd/keyrhythmd.service
@@ -47,3 +54,4 @@ place 644 "$DATADIR/fish/vendor_completions.d/keyrhythm.fish" "$BUILD/keyrhythm"
 for page in keyrhythm.1 keyrhythm.toml.5 keyrhythmd.8 pam_keyrhythm.8; do
 	place 644 "$DATADIR/man/man${page##*.}/$page.gz" gzip -9nc "packaging/man/$page"
 done
+link "$DATADIR/man/man1/keyrhythm-ssh.1.gz" keyrhythm.1.gz
