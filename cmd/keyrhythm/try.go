@@ -69,7 +69,7 @@ func (t *tryout) shown(r rune) rune {
 
 func (t *tryout) learn() error {
 	t.say(chart.Bold, "Type a phrase ten times, at your usual pace.")
-	t.say(chart.Faint, "Pick one that your fingers know, such as your full name; 12 keys or more is best.")
+	t.say(chart.Faint, "Pick one that your fingers know, such as your full name. Longer is better.")
 	if !t.hide {
 		t.say(chart.Faint, "It will be shown, so do not use a real password.")
 	}
