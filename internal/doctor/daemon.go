@@ -1,0 +1,61 @@
+package doctor
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"keyrhythm/internal/hint"
+	"keyrhythm/internal/paths"
+	"keyrhythm/internal/wire"
+)
+
+// checkDaemon covers what only the daemon can see: itself, the keyboards and the store.
+func checkDaemon(root paths.Root, health wire.Health, unreachable error) []Check {
+	daemon := Check{Name: "daemon"}
+	if unreachable != nil {
+		daemon.add(Error, unreachable.Error()+"; enforced accounts are refused, and keyboards and store were not checked",
+			hint.Of(unreachable, `run "sudo systemctl enable --now keyrhythmd", and see "journalctl -u keyrhythmd"`))
+		return []Check{daemon}
+	}
+	daemon.Summary = "version " + health.Version + " is answering"
+	return []Check{daemon, checkKeyboards(root, health), checkStore(root, health)}
+}
+
+func checkKeyboards(root paths.Root, health wire.Health) Check {
+	check := Check{Name: "keyboards", Summary: strings.Join(health.Keyboards, ", ")}
+	if len(health.Keyboards) > 0 {
+		return check
+	}
+	devices, _ := filepath.Glob(filepath.Join(root.Input(), "event*"))
+	switch {
+	case len(devices) == 0:
+		check.Summary = "none, so terminals are timed instead"
+	case !health.Capturing:
+		check.Summary = "none is opened until someone enrolls"
+	default:
+		check.add(Warning, "the daemon reads no keyboard in "+root.Input()+", so consoles and lockers cannot be verified",
+			`if one is plugged in, its device must be readable by the group input; see "journalctl -u keyrhythmd"`)
+	}
+	return check
+}
+
+func checkStore(root paths.Root, health wire.Health) Check {
+	check := Check{Name: "store"}
+	if health.StoreError != "" {
+		check.add(Error, "the profile store cannot be used, so enforced accounts need a recovery code: "+health.StoreError,
+			fmt.Sprintf(`stop keyrhythmd, move %s aside, start it, and run "sudo keyrhythm import" on a backup or enroll again`,
+				filepath.Join(root.State(), "profiles.db")))
+		return check
+	}
+	check.Summary = "open; run as root to check each profile"
+	if os.Geteuid() == 0 {
+		check.Summary = fmt.Sprintf("%d enrolled", health.Enrolled)
+	}
+	for _, user := range health.Damaged {
+		check.add(Error, fmt.Sprintf("the profile of %q is damaged", user),
+			`run "sudo keyrhythm import" on a backup, or "sudo keyrhythm delete" and enroll them again`)
+	}
+	return check
+}
