@@ -1,0 +1,92 @@
+//go:build vm
+
+package e2e
+
+import "testing"
+
+const daemonPID = "systemctl show --value -p MainPID keyrhythmd"
+
+func TestWatchdogRestartsAHungDaemon(t *testing.T) {
+	g := fresh(t)
+	hung := g.run(daemonPID)
+	g.run("kill -STOP " + hung)
+	g.await(`test "$(` + daemonPID + `)" != ` + hung + " && systemctl is-active keyrhythmd")
+	g.match(g.run("journalctl -u keyrhythmd"), "Watchdog timeout")
+	g.ownerPasses(alicePassword)
+}
+
+func TestClockStepsMidEntry(t *testing.T) {
+	g := fresh(t)
+	g.run(`systemd-run --unit=clock --nice=19 sh -c 'while date -s "+1 hour"; sleep 0.4; date -s "-50 minutes"; do sleep 0.4; done'`)
+	g.ownerPasses(alicePassword)
+	g.impostorFails(alicePassword)
+	g.run("systemctl is-active clock")
+}
+
+// interrupted breaks the owner's entry in the middle, which must cost a retry and no rejection.
+func (g *guest) interrupted(interrupt func()) {
+	g.Helper()
+	alice := g.console(aliceConsole)
+	alice.start("sudo true")
+	rest := alice.typeUntil(g.owner.types(alicePassword), "7")
+	interrupt()
+	g.resume(rest)
+	alice.declineCode("keyrhythm").fails()
+	g.match(g.run("keyrhythm status alice --json"), `"rejections":\s*0`)
+	g.ownerPasses(alicePassword)
+}
+
+func TestSuspendMidEntry(t *testing.T) {
+	g := fresh(t)
+	g.interrupted(func() { g.run("rtcwake --mode freeze --seconds 3") })
+}
+
+func TestUnplugMidEntry(t *testing.T) {
+	g := fresh(t)
+	g.interrupted(g.plugKeyboard())
+}
+
+func TestFullDisk(t *testing.T) {
+	g := fresh(t)
+	// A small disk of its own is quick to fill.
+	g.run(`systemctl stop keyrhythmd.socket keyrhythmd.service
+		mount -t tmpfs -o size=4m none /mnt; cp -a /var/lib/keyrhythm/. /mnt
+		mount --bind /mnt /var/lib/keyrhythm; systemctl start keyrhythmd`)
+	g.match(g.refuses("cat /dev/zero >/mnt/filler"), "No space left")
+	g.ownerPasses(alicePassword)
+	g.impostorFails(alicePassword)
+
+	alice := g.console(aliceConsole)
+	alice.pastePassword("sudo true").giveCode(aliceCodes[0]).succeeds()
+	g.run("systemctl restart keyrhythmd")
+	alice.pastePassword("sudo true").giveCode(aliceCodes[0]).fails()
+}
+
+// The kernel's emergency remount does what an I/O error does, files open for writing and all.
+func TestReadOnlyDisk(t *testing.T) {
+	g := fresh(t)
+	g.run("journalctl --relinquish-var; sync; echo u >/proc/sysrq-trigger")
+	g.await("! touch /var/lib/keyrhythm")
+	g.ownerPasses(alicePassword)
+	g.run("systemctl restart keyrhythmd")
+	g.ownerPasses(alicePassword)
+	g.impostorFails(alicePassword)
+}
+
+func TestDamagedStore(t *testing.T) {
+	g := fresh(t)
+	const store = "/var/lib/keyrhythm/profiles.db"
+	damaged := g.run("systemctl stop keyrhythmd; shred -n 1 " + store + "; sha256sum <" + store)
+	g.run("systemctl start keyrhythmd")
+	g.match(g.refuses("keyrhythm doctor"), "profiles.db")
+
+	alice := g.console(aliceConsole)
+	alice.sudo(g.owner.types(alicePassword)).declineCode("keyrhythm").fails()
+	alice.sudo(g.owner.types(alicePassword)).giveCode(aliceCodes[0]).succeeds()
+	g.run("systemctl restart keyrhythmd")
+	alice.sudo(g.owner.types(alicePassword)).giveCode(aliceCodes[0]).fails()
+	g.console(gettyConsole).login("bob", g.impostor.types(bobPassword)).prompt(shellPrompt)
+	if g.run("sha256sum <"+store) != damaged {
+		t.Error("the damaged store was not kept as it was")
+	}
+}
