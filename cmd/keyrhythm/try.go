@@ -58,7 +58,9 @@ type tryout struct {
 	usual        rhythm.Entry
 }
 
-func (t *tryout) say(ink chart.Ink, line string) { _, _ = fmt.Fprintln(t.out, ink.Paint(line, t.colour)) }
+func (t *tryout) say(ink chart.Ink, line string) {
+	_, _ = fmt.Fprintln(t.out, ink.Paint(line, t.colour))
+}
 
 func (t *tryout) shown(r rune) rune {
 	if t.hide {

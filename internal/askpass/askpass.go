@@ -12,7 +12,6 @@
 package askpass
 
 import (
-	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -22,6 +21,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 
 	"keyrhythm/internal/hint"
 	"keyrhythm/internal/terminal"
@@ -50,7 +51,7 @@ func Exec(arguments []string) error {
 		if err != nil {
 			return err
 		}
-		folder := filepath.Join(cmp.Or(os.Getenv("XDG_RUNTIME_DIR"), os.TempDir()), "keyrhythm-"+rand.Text())
+		folder := filepath.Join(runtimeFolder(), "keyrhythm-"+rand.Text())
 		if err := errors.Join(
 			os.Setenv("SSH_ASKPASS", self),
 			os.Setenv("SSH_ASKPASS_REQUIRE", "force"),
@@ -60,6 +61,14 @@ func Exec(arguments []string) error {
 		}
 	}
 	return fmt.Errorf("running %s: %w", ssh, syscall.Exec(ssh, append([]string{"ssh"}, arguments...), os.Environ()))
+}
+
+// runtimeFolder passes over an XDG_RUNTIME_DIR that su has left pointing at another user's.
+func runtimeFolder() string {
+	if folder := os.Getenv("XDG_RUNTIME_DIR"); unix.Access(folder, unix.W_OK) == nil {
+		return folder
+	}
+	return os.TempDir()
 }
 
 // Called reports whether this process was started as an askpass program. It

@@ -50,6 +50,9 @@ func checkPAM(root paths.Root, settings config.Config) Check {
 		findings := slices.Concat(
 			bypasses(s.auth, "auth"), misorders(s.auth, "auth"), grantsAlone(s.auth), faillock(root, s.auth),
 			bypasses(s.password, "password"), misorders(s.password, "password"))
+		if root == paths.System {
+			findings = slices.Concat(findings, rerooted(s.auth), rerooted(s.password))
+		}
 		if settings.WithoutPassword == config.AskForPassword {
 			findings = append(findings, passwordless(s)...)
 		}
@@ -142,6 +145,14 @@ func misorders(s stack, kind string) []Finding {
 		}
 	}
 	return check.Findings
+}
+
+func rerooted(s stack) []Finding {
+	if ours := s.find(ourModule); ours != nil && ours.has("root") {
+		return []Finding{{Error, ours.place.String() + ": with root=, the module does not see this machine's enrollments",
+			"remove the argument, which is for tests"}}
+	}
+	return nil
 }
 
 func grantsAlone(auth stack) []Finding {

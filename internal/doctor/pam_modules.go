@@ -67,7 +67,7 @@ func (r *rule) results(so outcome, ours []string) []string {
 		return []string{ignore}
 	}
 	results := []string{success, failure}
-	if r.role() != passwordProof {
+	if r.role() == noProof {
 		results = append(results, ignore)
 	}
 	// Other failures differ only where the control names them.
