@@ -149,7 +149,7 @@ func misorders(s stack, kind string) []Finding {
 
 func rerooted(s stack) []Finding {
 	if ours := s.find(ourModule); ours != nil && ours.has("root") {
-		return []Finding{{Error, ours.place.String() + ": with root=, the module does not see this machine's enrollments",
+		return []Finding{{Error, ours.String() + ": with root=, the module does not see this machine's enrollments",
 			"remove the argument, which is for tests"}}
 	}
 	return nil

@@ -68,7 +68,7 @@ func TestStacks(t *testing.T) {
 
 		"CRLF":            {stack: strings.ReplaceAll(unixFirst+ours, "\n", "\r\n"), want: []string{"error: …test:1: …carriage return"}},
 		"byte-order mark": {stack: "\ufeff#%PAM-1.0\n" + unixFirst + ours, want: []string{"error: …test:1: …byte-order mark"}},
-		"a bad control":   {stack: unixFirst + "auth requried pam_keyrhythm.so\n", want: []string{`error: …test:2: "requried" is not a control`}},
+		"a bad control":   {stack: unixFirst + "auth needed pam_keyrhythm.so\n", want: []string{`error: …test:2: "needed" is not a control`}},
 		"a missing file":  {stack: "auth include nowhere\n", want: []string{"error: …test:1: …/etc/pam.d/nowhere: no such file"}},
 		"a circle":        {stack: "auth include test\n", want: []string{"error: …test:1: includes run in a circle"}},
 		"no way to enroll": {more: files{"etc/pam.d/keyrhythm": "auth required pam_deny.so\n"},
