@@ -7,7 +7,7 @@ import (
 
 // Data lists what a Data frame can hold.
 type Data interface {
-	Command | Health | Status | []Summary | []Decision | Codes | Verdict | Backup | Imported | Nothing
+	Command | Health | Status | []Summary | []Decision | Codes | Verdict | Backup | Imported
 }
 
 // Action names a CLI command.
@@ -20,15 +20,15 @@ const (
 	ActionStatus   Action = "status"   // Status
 	ActionLog      Action = "log"      // []Decision
 	ActionEnroll   Action = "enroll"   // Codes
-	ActionAdd      Action = "add"      // Nothing
+	ActionAdd      Action = "add"      // nothing
 	ActionTest     Action = "test"     // Verdict
-	ActionDelete   Action = "delete"   // Nothing
+	ActionDelete   Action = "delete"   // nothing
 	ActionRecovery Action = "recovery" // Codes
-	ActionPause    Action = "pause"    // Nothing
-	ActionResume   Action = "resume"   // Nothing
-	ActionUnlock   Action = "unlock"   // Nothing
-	ActionGrant    Action = "grant"    // Nothing
-	ActionSet      Action = "set"      // Nothing
+	ActionPause    Action = "pause"    // nothing
+	ActionResume   Action = "resume"   // nothing
+	ActionUnlock   Action = "unlock"   // nothing
+	ActionGrant    Action = "grant"    // nothing
+	ActionSet      Action = "set"      // nothing
 	ActionExport   Action = "export"   // a Backup for each account
 	ActionImport   Action = "import"   // Imported, after the CLI has sent Count Backups
 )
@@ -46,9 +46,6 @@ type Command struct {
 
 // Default, as a Command's Mode or Strictness, follows the configuration again.
 const Default = "default"
-
-// Nothing is the reply of a command that only succeeds or fails.
-type Nothing struct{}
 
 // Health is the daemon's account of itself. Only root learns of Damaged and Enrolled.
 type Health struct {
@@ -74,7 +71,8 @@ type Summary struct {
 // Status is all that may be told about an account.
 type Status struct {
 	Summary
-	Note        string     `json:"note,omitzero"`
+	Description string     `json:"description"`
+	Problem     string     `json:"problem,omitzero"`
 	Detector    string     `json:"detector"`
 	Strictness  string     `json:"strictness"`
 	Keyboards   []string   `json:"keyboards"`
@@ -93,6 +91,7 @@ type Decision struct {
 	Service    string    `json:"service"`
 	TTY        string    `json:"tty"`
 	RemoteHost string    `json:"remote_host"`
+	Keyboard   string    `json:"keyboard"`
 	Verdict    string    `json:"verdict"`
 	Reason     string    `json:"reason"`
 	Score      *float64  `json:"score,omitempty"`

@@ -1,0 +1,107 @@
+package profile
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+)
+
+// folder holds small files that change atomically and durably.
+type folder struct {
+	path       string
+	mode, file fs.FileMode
+}
+
+func (f folder) join(name string) string { return filepath.Join(f.path, name) }
+
+// replace writes the files whose content differs from what is there.
+func (f folder) replace(files map[string][]byte) error {
+	var changed []string
+	for name, content := range files {
+		if old, err := os.ReadFile(f.join(name)); err != nil || !bytes.Equal(old, content) {
+			changed = append(changed, name)
+		}
+	}
+	if len(changed) == 0 {
+		return nil
+	}
+	if err := f.create(); err != nil {
+		return err
+	}
+	// For an import, syncing the file system once beats syncing every file.
+	bulk := len(changed) > 16
+	for _, name := range changed {
+		if err := f.write("new-"+name, files[name], !bulk); err != nil {
+			return errors.Join(err, f.remove("new-"+name))
+		}
+	}
+	if bulk {
+		if err := withFolder(f.path, unix.Syncfs); err != nil {
+			return err
+		}
+	}
+	for _, name := range changed {
+		if err := os.Rename(f.join("new-"+name), f.join(name)); err != nil {
+			return err
+		}
+	}
+	return withFolder(f.path, unix.Fsync)
+}
+
+// create makes the folder with its final mode or not at all: a marker folder
+// that lockers could not search, even for a moment, would refuse everyone.
+func (f folder) create() error {
+	if _, err := os.Stat(f.path); err == nil {
+		return nil
+	}
+	draft := f.path + ".new"
+	if err := errors.Join(os.MkdirAll(draft, f.mode), os.Chmod(draft, f.mode), os.Rename(draft, f.path)); err != nil {
+		return err
+	}
+	return withFolder(filepath.Dir(f.path), unix.Fsync)
+}
+
+func (f folder) write(name string, content []byte, sync bool) error {
+	file, err := os.OpenFile(f.join(name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, f.file)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	err = errors.Join(err, file.Chmod(f.file)) // whatever the umask
+	if sync {
+		err = errors.Join(err, file.Sync())
+	}
+	return errors.Join(err, file.Close())
+}
+
+func (f folder) remove(names ...string) error {
+	removed := false
+	for _, name := range names {
+		err := os.Remove(f.join(name))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		removed = removed || err == nil
+	}
+	if !removed {
+		return nil
+	}
+	return withFolder(f.path, unix.Fsync)
+}
+
+func withFolder(path string, sync func(fd int) error) error {
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(sync(int(dir.Fd())), dir.Close())
+}
+
+// ReplaceFile writes a private file atomically and durably.
+func ReplaceFile(path string, content []byte) error {
+	return folder{filepath.Dir(path), 0o700, 0o600}.replace(map[string][]byte{filepath.Base(path): content})
+}
