@@ -10,10 +10,7 @@ import (
 	"keyrhythm/profile"
 )
 
-const (
-	timeLayout = "2006-01-02 15:04 MST"
-	longestLog = 10_000
-)
+const timeLayout = "2006-01-02 15:04 MST"
 
 // stateOf is an account's state in one word.
 func (d *Daemon) stateOf(account *profile.Account) string {
@@ -183,7 +180,7 @@ func (s *session) history(command wire.Command) error {
 	if command.Duration > 0 {
 		since = time.Now().Add(-command.Duration)
 	}
-	wanted := min(max(command.Count, 1), longestLog)
+	wanted := min(max(command.Count, 1), wire.LongestLog)
 	slices.SortFunc(accounts, func(a, b profile.Account) int { return b.LastSeen.Compare(a.LastSeen) })
 	decisions := []wire.Decision{}
 	trim := func() {

@@ -44,6 +44,9 @@ type Command struct {
 	Count       int           `json:"count,omitzero"`
 }
 
+// LongestLog is the most decisions that one Command can ask for.
+const LongestLog = 10_000
+
 // Default, as a Command's Mode or Strictness, follows the configuration again.
 const Default = "default"
 

@@ -1,0 +1,192 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"keyrhythm/internal/client"
+	"keyrhythm/internal/hint"
+	"keyrhythm/internal/wire"
+)
+
+const (
+	exportFormat  = 1
+	largestExport = 4 << 30
+)
+
+// exportFile is one JSON document, so that a file cut short cannot pass for a whole one.
+type exportFile struct {
+	Format   int           `json:"keyrhythm_export"`
+	Accounts []wire.Backup `json:"accounts"`
+}
+
+func exportCommand() *cobra.Command {
+	var output string
+	command := &cobra.Command{
+		Use:     "export [USER...]",
+		Short:   "Write sealed profiles, everyone's by default, for a backup or another machine",
+		Example: "  sudo keyrhythm export --output profiles.json",
+		RunE: func(_ *cobra.Command, args []string) error {
+			if output == "" || output == "-" {
+				return export(os.Stdout, args)
+			}
+			return writeAtomically(output, func(file io.Writer) error { return export(file, args) })
+		},
+	}
+	command.Flags().StringVarP(&output, "output", "o", "", "write to this file, readable by its owner alone, not to standard output")
+	return command
+}
+
+// writeAtomically leaves an earlier backup as it was unless the new one is whole.
+func writeAtomically(path string, write func(io.Writer) error) error {
+	if node, err := os.Lstat(path); err == nil && !node.Mode().IsRegular() {
+		return hint.New(path+" is not a regular file", "name a file, or leave out --output and use a pipe")
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), ".keyrhythm-export-*")
+	if err != nil {
+		return hint.New(err.Error(), "name a file in a folder that you can write to")
+	}
+	defer func() { _ = os.Remove(file.Name()) }()
+	if err := errors.Join(write(file), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
+
+func export(file io.Writer, users []string) error {
+	out := bufio.NewWriterSize(file, 1<<16)
+	_, _ = fmt.Fprintf(out, `{"keyrhythm_export":%d,"accounts":[`, exportFormat) // Flush reports it
+	separator, written := "\n", map[string]bool{}
+	for i := range max(len(users), 1) {
+		r, err := request(users[i:], wire.Command{Action: wire.ActionExport, Everyone: len(users) == 0})
+		if err != nil {
+			return err
+		}
+		if err := client.Each(r, func(backup wire.Backup) error {
+			name, err := json.Marshal(backup.User)
+			if !written[backup.User] {
+				_, _ = fmt.Fprintf(out, `%s{"user":%s,"uid":%d,"profile":%s}`, separator, name, backup.UID, backup.Profile)
+			}
+			separator, written[backup.User] = ",\n", true
+			return err
+		}); err != nil {
+			return err
+		}
+	}
+	_, _ = out.WriteString("\n]}\n")
+	return out.Flush()
+}
+
+func importCommand() *cobra.Command {
+	var enforceRoot bool
+	command := &cobra.Command{
+		Use:   "import FILE",
+		Short: "Read profiles that export wrote",
+		Long: `Read profiles that export wrote; "-" is standard input. Accounts are matched by name.
+Of two copies of a profile the one changed last is kept, and a spent recovery code
+stays spent. To go back to an older copy, delete the profile first.`,
+		Example: "  sudo keyrhythm import profiles.json",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			backups, err := readExport(args[0])
+			if err != nil {
+				return err
+			}
+			return importBackups(backups, enforceRoot)
+		},
+	}
+	command.Flags().BoolVar(&enforceRoot, "enforce-root", false, "allow a backup that enforces root")
+	return command
+}
+
+func readExport(path string) (backups []wire.Backup, err error) {
+	file := os.Stdin
+	if path != "-" {
+		if file, err = os.Open(path); err != nil {
+			return nil, hint.New(err.Error(), `name a file that "keyrhythm export" wrote`)
+		}
+		defer func() { _ = file.Close() }()
+	}
+	tooLarge := hint.New(path+" is over 4 GiB", "export fewer accounts at a time")
+	if node, err := file.Stat(); err == nil && node.Size() > largestExport {
+		return nil, tooLarge
+	}
+	text, err := io.ReadAll(io.LimitReader(file, largestExport+1))
+	if len(text) > largestExport {
+		return nil, tooLarge
+	}
+	var exported exportFile
+	if text = bytes.TrimPrefix(text, []byte("\ufeff")); err == nil {
+		err = json.Unmarshal(text, &exported)
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		err = fmt.Errorf("line %d: %w", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), err)
+	}
+	if err == nil && exported.Format != exportFormat {
+		err = fmt.Errorf(`"keyrhythm_export" is %d, and this keyrhythm reads %d`, exported.Format, exportFormat)
+	}
+	if err != nil {
+		return nil, hint.New(fmt.Sprintf("%s is not a whole export: %v", path, err), "export it again, and copy it unchanged")
+	}
+	return exported.Accounts, nil
+}
+
+func importBackups(backups []wire.Backup, enforceRoot bool) error {
+	r, err := request(nil, wire.Command{Action: wire.ActionImport, EnforceRoot: enforceRoot})
+	if err != nil {
+		return err
+	}
+	var absent []string
+	uids := localUIDs()
+	for _, backup := range backups {
+		uid, ok := uids[backup.User]
+		if !ok {
+			account, err := lookUp([]string{backup.User})
+			if err != nil {
+				return err
+			}
+			uid = account.UID
+		}
+		if backup.UID = uid; uid == noUID {
+			absent = append(absent, strconv.Quote(backup.User))
+		} else {
+			r.Upload = append(r.Upload, backup)
+		}
+	}
+	r.Command.Count = len(r.Upload)
+	imported, err := client.One[wire.Imported](r)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("%d changed, %d unchanged\n", imported.Changed, imported.Unchanged)
+	if len(absent) > 0 {
+		return hint.New("these accounts do not exist here, and were left out: "+strings.Join(absent, ", "),
+			"create them, and import the file again")
+	}
+	return nil
+}
+
+// localUIDs reads /etc/passwd once, where a look-up for each name would read it each time.
+func localUIDs() map[string]uint32 {
+	uids := map[string]uint32{}
+	text, _ := os.ReadFile(root().Join("/etc/passwd"))
+	for line := range strings.Lines(string(text)) {
+		if fields := strings.Split(line, ":"); len(fields) > 2 {
+			uid, err := strconv.ParseUint(fields[2], 10, 32)
+			if _, seen := uids[fields[0]]; err == nil && !seen {
+				uids[fields[0]] = uint32(uid)
+			}
+		}
+	}
+	return uids
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"keyrhythm/internal/hint"
+	"keyrhythm/internal/wire"
+)
+
+func sending(action wire.Action) func(*cobra.Command, []string) error {
+	return func(_ *cobra.Command, args []string) error { return tell(args, wire.Command{Action: action}) }
+}
+
+func deleteCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "delete [USER]",
+		Short:   "Remove a profile, so that the password alone logs in again",
+		Example: "  sudo keyrhythm delete alice",
+		Args:    cobra.MaximumNArgs(1),
+		RunE:    sending(wire.ActionDelete),
+	}
+}
+
+func pauseCommand() *cobra.Command {
+	var period string
+	command := &cobra.Command{
+		Use:     "pause [USER] --for DURATION",
+		Short:   "Stop refusing an account's logins for a while",
+		Example: "  sudo keyrhythm pause alice --for 3d",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			duration, err := parseDuration(period)
+			if err != nil {
+				return err
+			}
+			return tell(args, wire.Command{Action: wire.ActionPause, Duration: duration})
+		},
+	}
+	command.Flags().StringVar(&period, "for", "", "how long, such as 90m, 12h, 3d or 2w; at most 90d")
+	_ = command.MarkFlagRequired("for") // the flag exists
+	return command
+}
+
+func resumeCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "resume [USER]",
+		Short:   "End a pause early",
+		Example: "  sudo keyrhythm resume alice",
+		Args:    cobra.MaximumNArgs(1),
+		RunE:    sending(wire.ActionResume),
+	}
+}
+
+func unlockCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "unlock USER",
+		Short:   "Clear an account's rejections, and follow it if it was renamed",
+		Example: "  sudo keyrhythm unlock alice",
+		Args:    cobra.ExactArgs(1),
+		RunE:    sending(wire.ActionUnlock),
+	}
+}
+
+func grantCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "grant USER",
+		Short: "Let one login pass on the password alone, as a recovery code would",
+		Long: `Let one login in the next 24 hours pass on the password alone, as a recovery code
+would. Use it after resetting a forgotten password.`,
+		Example: "  sudo passwd alice && sudo keyrhythm grant alice",
+		Args:    cobra.ExactArgs(1),
+		RunE:    sending(wire.ActionGrant),
+	}
+}
+
+func setCommand() *cobra.Command {
+	change := wire.Command{Action: wire.ActionSet}
+	command := &cobra.Command{
+		Use:     "set USER",
+		Short:   "Set an account's own mode or strictness",
+		Example: "  sudo keyrhythm set alice --mode observe\n  sudo keyrhythm set alice --strictness strict",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if change.Mode == "" && change.Strictness == "" {
+				return hint.New("there is nothing to set", "give --mode or --strictness")
+			}
+			return tell(args, change)
+		},
+	}
+	command.Flags().StringVar(&change.Mode, "mode", "", "enforce, observe, or default to follow the configuration")
+	command.Flags().StringVar(&change.Strictness, "strictness", "", "lenient, balanced, strict, or default")
+	command.Flags().BoolVar(&change.EnforceRoot, "enforce-root", false, "allow --mode enforce for root")
+	return command
+}
