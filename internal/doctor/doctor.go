@@ -3,6 +3,7 @@
 package doctor
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -133,5 +134,8 @@ func readText(path string) (string, error) {
 		return "", errors.New(path + " is not a regular file of at most 1 MiB")
 	}
 	text, err := os.ReadFile(path)
+	if bytes.ContainsRune(text, '\r') && !bytes.ContainsRune(text, '\n') {
+		return "", errors.New(path + " ends its lines with carriage returns alone, so it is read as one line")
+	}
 	return string(text), err
 }

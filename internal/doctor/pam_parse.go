@@ -95,7 +95,7 @@ func (r *pamReader) load(name, kind string) stack {
 	r.budget = maxRules
 	rules, err := r.read(name, kind, 0)
 	if err != nil {
-		r.check.add(Warning, err.Error(), "make it a file that can be read, or remove it")
+		r.check.add(Warning, err.Error(), "make it a readable text file with Unix line endings, or remove it")
 	}
 	return rules
 }

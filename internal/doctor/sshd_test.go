@@ -45,11 +45,12 @@ func TestSSHDForAlice(t *testing.T) {
 			[]string{"sshd_config:3 " + turnOn}},
 		"from some addresses": {files{mainFile: ready + "Match Address 10.0.0.0/8\n Include sshd_config.d/*", dropIn: "KbdInteractiveAuthentication no"},
 			[]string{`(under "Match Address 10.0.0.0/8", /etc/ssh/sshd_config:2)…10-local.conf:1`}},
-		"skipped":         {files: files{mainFile: stockSSHD, "etc/keyrhythm/config.toml": "[remote_for.user]\nalice = \"skip\""}},
-		"denied":          {files{mainFile: ready, "etc/keyrhythm/config.toml": `remote = "deny"`}, []string{`"deny" will keep alice from`}},
-		"a circle":        {files{mainFile: "Include sshd_config"}, []string{"not checked…circle"}},
-		"byte-order mark": {files{mainFile: "\ufeff" + ready}, []string{"sshd_config:1…byte-order mark"}},
-		"a bad value":     {files{mainFile: "UsePAM maybe"}, []string{"sshd_config:1: UsePAM must be yes or no"}},
+		"skipped":           {files: files{mainFile: stockSSHD, "etc/keyrhythm/config.toml": "[remote_for.user]\nalice = \"skip\""}},
+		"denied":            {files{mainFile: ready, "etc/keyrhythm/config.toml": `remote = "deny"`}, []string{`"deny" will keep alice from`}},
+		"a circle":          {files{mainFile: "Include sshd_config"}, []string{"not checked…circle"}},
+		"byte-order mark":   {files{mainFile: "\ufeff" + ready}, []string{"sshd_config:1…byte-order mark"}},
+		"a bad value":       {files{mainFile: "UsePAM maybe"}, []string{"sshd_config:1: UsePAM must be yes or no"}},
+		"old Mac line ends": {files{mainFile: "# note\rUsePAM yes\r"}, []string{"carriage returns alone"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			root := machine(t, c.files)
