@@ -61,7 +61,7 @@ func checkPermissions(root paths.Root) Check {
 			check.add(Warning, err.Error(), runAsRoot)
 		}
 	}
-	check.Summary = fmt.Sprintf("%d files and folders checked", checked)
+	check.Summary = fmt.Sprintf("paths checked: %d", checked)
 	return check
 }
 

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"keyrhythm/internal/chart"
+	"keyrhythm/internal/client"
+	"keyrhythm/internal/doctor"
+)
+
+func doctorCommand() *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the whole set-up, and say how to fix what is wrong",
+		Long: `Check the daemon, keyboards, store, configuration, permissions, each PAM service
+and sshd's settings. Nothing is changed. The exit status is 1 if an error is
+found; warnings alone leave it 0.`,
+		Example: "  sudo keyrhythm doctor\n  sudo keyrhythm doctor --json",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) (err error) {
+			health, unreachable := client.Health(root())
+			report := doctor.Examine(root(), health, unreachable)
+			if asJSON {
+				err = json.NewEncoder(command.OutOrStdout()).Encode(report)
+			} else {
+				_, err = io.WriteString(command.OutOrStdout(), diagnosis(report, chart.Colour(os.Stdout)))
+			}
+			if err == nil && report.Errors > 0 {
+				return exitStatus(1)
+			}
+			return err
+		},
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return command
+}
+
+func diagnosis(report doctor.Report, colour bool) string {
+	var text strings.Builder
+	row := func(ink chart.Ink, mark, name, detail string) {
+		// Details quote files and devices, which must not steer the terminal.
+		fmt.Fprintf(&text, "%s %-13s  %s\n", ink.Paint(fmt.Sprintf("%-7s", mark), colour), name, strings.Map(chart.Printable, detail))
+	}
+	inks := map[doctor.Severity]chart.Ink{doctor.Error: chart.Red, doctor.Warning: chart.Yellow}
+	for _, check := range report.Checks {
+		if len(check.Findings) == 0 {
+			row(chart.Green, "ok", check.Name, check.Summary)
+		}
+		for _, finding := range check.Findings {
+			row(inks[finding.Severity], string(finding.Severity), check.Name, finding.Problem)
+			row(chart.Faint, "", "", "fix: "+finding.Fix)
+		}
+	}
+	fmt.Fprintf(&text, "\nErrors: %d. Warnings: %d.\n", report.Errors, report.Warnings)
+	return text.String()
+}
