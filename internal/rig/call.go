@@ -1,0 +1,116 @@
+//go:build linux
+
+package rig
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// Result is a PAM status.
+type Result int
+
+// The results. With the stack of "other", libpam turns the module's PAM_IGNORE into PAM_PERM_DENIED.
+const (
+	Success     Result = 0
+	Ignored     Result = 6
+	AuthError   Result = 7
+	Unavailable Result = 9
+	Aborted     Result = 26
+)
+
+// Call is one run of a PAM application.
+type Call struct {
+	Service, User   string
+	TTY, RemoteHost string
+	RealUID         uint32 // who runs it; anyone but root takes a rig run by root
+	Unprivileged    bool   // it is not setuid
+	InRemoteSession bool
+	Words           []string // further settings and the steps, as testdata/host.c has them; "auth" by default
+
+	Password string                     // answers the first question
+	Answer   func(prompt string) string // answers the rest; by default with an empty line
+	Terminal *os.File                   // becomes its controlling terminal
+}
+
+// Console is getty's login on the first virtual console.
+func Console(user string) Call {
+	return Call{Service: "login", User: user, TTY: "/dev/tty1", Password: Password}
+}
+
+// SSH is sshd's keyboard-interactive login.
+func SSH(user string) Call {
+	return Call{Service: "sshd", User: user, TTY: "ssh", RemoteHost: "192.0.2.1", Password: Password, Words: []string{"fork", "auth"}}
+}
+
+// Outcome is what came of a Call.
+type Outcome struct {
+	Result        Result
+	Said, Asked   []string
+	Took, Loading time.Duration // in the steps, and in pam_start
+}
+
+// Command returns the application, which waits for a line before it starts.
+func (r *Rig) Command(call Call) *exec.Cmd {
+	args := []string{r.Root.PAM(), call.Service, call.User}
+	for name, value := range map[string]string{"tty": call.TTY, "rhost": call.RemoteHost, "password": call.Password} {
+		if value != "" {
+			args = append(args, name+"="+value)
+		}
+	}
+	attributes := &syscall.SysProcAttr{Setsid: true}
+	if call.Unprivileged {
+		attributes.Credential = &syscall.Credential{Uid: call.RealUID, Gid: 100}
+	} else if call.RealUID != 0 {
+		args = append(args, fmt.Sprint("ruid=", call.RealUID))
+	}
+	if call.Words == nil {
+		call.Words = []string{"auth"}
+	}
+	host := exec.Command(filepath.Join(r.Programs.helpers, "host"), append(args, call.Words...)...)
+	host.Env, host.SysProcAttr, host.Stderr = r.Environment(), attributes, os.Stderr
+	if call.Terminal != nil {
+		host.ExtraFiles, attributes.Setctty, attributes.Ctty = []*os.File{call.Terminal}, true, 3
+	}
+	return host
+}
+
+// Run runs a PAM application to its end.
+func (r *Rig) Run(call Call) (outcome Outcome, err error) {
+	host := r.Command(call)
+	answers, inErr := host.StdinPipe()
+	questions, outErr := host.StdoutPipe()
+	if err := cmp.Or(inErr, outErr, host.Start()); err != nil {
+		return outcome, err
+	}
+	if call.InRemoteSession {
+		err = r.Write(fmt.Sprintf("/proc/%d/cgroup", host.Process.Pid), "0::/user.slice/user-61001.slice/session-7.scope\n")
+	}
+	_, _ = io.WriteString(answers, "\n") // Wait reports an application that has gone
+	for lines := bufio.NewScanner(questions); lines.Scan(); {
+		kind, text, _ := strings.Cut(strings.ReplaceAll(lines.Text(), "\r", "\n"), " ")
+		switch kind {
+		case "SAY":
+			outcome.Said = append(outcome.Said, text)
+		case "ASK":
+			outcome.Asked = append(outcome.Asked, text)
+			answer := ""
+			if call.Answer != nil {
+				answer = call.Answer(text)
+			}
+			_, _ = io.WriteString(answers, answer+"\n")
+		default:
+			_, scanErr := fmt.Sscan(text, &outcome.Result, &outcome.Took, &outcome.Loading)
+			err = cmp.Or(err, scanErr)
+		}
+	}
+	return outcome, cmp.Or(host.Wait(), err)
+}
