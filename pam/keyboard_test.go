@@ -1,0 +1,209 @@
+//go:build linux
+
+package pam_test
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"keyrhythm/internal/client"
+	"keyrhythm/internal/rig"
+	"keyrhythm/internal/rig/keyboard"
+	"keyrhythm/internal/wire"
+	"keyrhythm/rhythm"
+)
+
+func (m *machine) plug(name string) *keyboard.Keyboard {
+	m.t.Helper()
+	plugged, err := keyboard.Plug(filepath.Join(m.Root.Input(), name))
+	m.must(err)
+	m.t.Cleanup(func() { _ = plugged.Unplug() })
+	m.eventually("hot-plug", func() bool {
+		health, _ := client.Health(m.Root)
+		return slices.Contains(health.Keyboards, name)
+	})
+	return plugged
+}
+
+func TestAnEntryServesOnceAndOnlyWhileFresh(t *testing.T) {
+	m := enrolled(t)
+	m.expect(rig.Success, console(), m.owner)
+	m.expect(rig.AuthError, console(), nil, "no typing")
+	m.must(m.Keyboard.Send(keyboard.Events(rig.Password+"\n", m.owner()), 6*time.Second))
+	m.expect(rig.AuthError, console(), nil, "no typing")
+}
+
+func TestInjectedTypingIsRejected(t *testing.T) {
+	m := enrolled(t)
+	recorded := m.owner()
+	m.expect(rig.Success, console(), always(recorded))
+	for reason, entry := range map[string]rhythm.Entry{
+		"replay": recorded, "paste": keyboard.Steady(len(recorded), 1, 2), "machine-regular": keyboard.Steady(len(recorded), 75, 150),
+	} {
+		m.expect(rig.AuthError, console(), always(entry))
+		m.expectReason(reason)
+		m.cli("unlock", "alice")
+	}
+}
+
+func TestOtherCallersNeverCatchTheOwnersEntry(t *testing.T) {
+	needRoot(t)
+	m := enrolled(t)
+	m.must(m.Keyboard.Type(rig.Password, m.owner()))
+	for _, caller := range callers {
+		if !caller.vouched {
+			m.expect(rig.AuthError, caller.call(nil), nil)
+		}
+	}
+	m.expect(rig.Success, console(), nil)
+
+	m.must(m.SetSeat(rig.Bob.UID))
+	m.expect(rig.AuthError, locker(), m.owner)
+	m.expect(rig.AuthError, sudo(), m.owner)
+}
+
+func TestRootCallersThatAreLocal(t *testing.T) {
+	m := enrolled(t)
+	greeter := rig.Call{Service: "sddm", User: "alice", Password: rig.Password}
+	m.expect(rig.AuthError, greeter, m.owner)
+	m.must(m.Write("/run/systemd/sessions/1", "CLASS=greeter\n"))
+	m.expect(rig.Success, greeter, m.owner)
+
+	polkit := rig.Call{Service: "polkit-1", User: "alice", Password: rig.Password}
+	m.expect(rig.Success, polkit, m.owner)
+	m.must(m.SetSeat(rig.Bob.UID))
+	m.expect(rig.AuthError, polkit, m.owner)
+}
+
+func TestEntriesAsPeopleTypeThem(t *testing.T) {
+	m := enrolled(t)
+	filler := rhythm.Key{Hold: 70, Gap: 200}
+	for _, typed := range []struct {
+		before, after string
+		at            int
+	}{
+		{"", "", 0}, {"x\b", "\n", 4}, {"alice\t", "\n", 0}, {"  ", "", 0}, {"q\b", "\n", 12},
+	} {
+		text := rig.Password[:typed.at] + typed.before + rig.Password[typed.at:] + typed.after
+		entry := slices.Insert(m.owner(), typed.at, slices.Repeat(rhythm.Entry{filler}, len(typed.before))...)
+		m.must(m.Keyboard.Send(keyboard.Events(text, entry), 0))
+		m.expect(rig.Success, console(), nil)
+	}
+}
+
+func TestBackspaceIsNoWayRound(t *testing.T) {
+	m := enrolled(t)
+	text := strings.Join(strings.Split(rig.Password, ""), "x\b") + "x\b\n"
+	for range 10 {
+		var entry rhythm.Entry
+		for _, key := range m.impostor() {
+			entry = append(entry, rhythm.Key{Hold: key.Hold, Gap: 200}, rhythm.Key{Hold: 50, Gap: 100}, rhythm.Key{Hold: 50, Gap: 100})
+		}
+		m.must(m.Keyboard.Send(keyboard.Events(text, entry), 0))
+		m.expect(rig.AuthError, console(), nil)
+	}
+}
+
+func TestASpoiledEntryGivesARetry(t *testing.T) {
+	m := enrolled(t)
+	second := m.plug("event1")
+	for _, spoil := range []func(){
+		func() { m.must(second.Overflow()) },
+		func() {
+			m.must(second.Unplug())
+			m.eventually("unplugging", func() bool { health, _ := client.Health(m.Root); return len(health.Keyboards) == 1 })
+			second = m.plug("event1")
+		},
+	} {
+		events := keyboard.Events(rig.Password+"\n", m.owner())
+		m.must(second.Send(events[:10], 2*time.Second))
+		spoil()
+		m.must(second.Send(events[10:], 0))
+		m.expect(rig.AuthError, console(), nil, "try again")
+		if rejections := m.status().Rejections; rejections != 0 {
+			t.Errorf("it counted: %d rejections", rejections)
+		}
+		m.expect(rig.Success, console(), m.owner)
+	}
+}
+
+func TestANewKeyboardIsNamedAndCanBeAdded(t *testing.T) {
+	m := enrolled(t)
+	original, clumsy := m.Keyboard, m.impostor
+	m.Keyboard = m.plug("event1")
+	m.expect(rig.AuthError, console(), clumsy)
+	m.expect(rig.AuthError, console(), clumsy)
+	m.expect(rig.AuthError, console(), clumsy, "new keyboard")
+
+	m.must(client.Do(m.Request(rig.Alice, wire.Command{Action: wire.ActionAdd}, m.atKeyboard(rig.Password, clumsy))))
+	m.cli("unlock", "alice")
+	m.expect(rig.Success, console(), clumsy)
+	m.Keyboard = original
+	m.expect(rig.Success, console(), m.owner)
+	m.expect(rig.AuthError, console(), clumsy) // each keyboard has its own history
+	if status := m.status(); !slices.Equal(status.Keyboards, []string{"event0", "event1"}) || status.Recent[0].Keyboard != "event1" {
+		t.Errorf("keyboards %q, first decision %+v", status.Keyboards, status.Recent[0])
+	}
+}
+
+func TestAnotherLayoutCanBeAdded(t *testing.T) {
+	m := enrolled(t)
+	const dvorak = "songk7<aplfk"
+	inDvorak := func(want rig.Result, who typist) {
+		t.Helper()
+		m.must(m.Keyboard.Type(dvorak, who()))
+		m.expect(want, console(), nil)
+	}
+	inDvorak(rig.AuthError, m.owner)
+	person := m.atKeyboard(rig.Password, m.owner)
+	person.Keys = dvorak
+	m.must(client.Do(m.Request(rig.Alice, wire.Command{Action: wire.ActionAdd}, person)))
+	inDvorak(rig.Success, m.owner)
+	m.expect(rig.Success, console(), m.owner)
+	inDvorak(rig.AuthError, m.impostor)
+}
+
+func TestDeadKeys(t *testing.T) {
+	m := newMachine(t)
+	const password, keys = "crème7brûlée", "cr`eme7br[ul'ee"
+	owner := rhythm.SimulatedOwner(len(keys)).Type
+	m.must(m.SetPassword("alice", password))
+	_, err := m.Enroll(rig.Alice, rig.Person{Password: password, Keys: keys, Next: owner, Keyboard: m.Keyboard})
+	m.must(err)
+
+	m.must(m.Keyboard.Type(keys, owner()))
+	m.expect(rig.Success, withPassword(console(), password), nil)
+	m.must(m.Keyboard.Type(keys, rhythm.SimulatedImpostor(len(keys)).Type()))
+	m.expect(rig.AuthError, withPassword(console(), password), nil)
+
+	// A terminal sees nothing of a dead key, so the gap before it runs on to the letter.
+	m.expect(rig.Success, withPassword(overSSH(func() rhythm.Entry {
+		entry := owner()
+		for _, dead := range []int{12, 9, 2} {
+			entry[dead-1].Gap += entry[dead].Gap
+			entry = slices.Delete(entry, dead, dead+1)
+		}
+		return entry
+	}), password), nil)
+}
+
+func TestRejectedTriesAreLearnedOnlyAtTheSamePrompt(t *testing.T) {
+	m := enrolled(t)
+	elsewhere := console()
+	elsewhere.TTY = "/dev/tty2"
+	for _, first := range []struct {
+		call    rig.Call
+		learned int
+	}{{elsewhere, 1}, {console(), 2}} {
+		before := m.status().Entries
+		m.expect(rig.AuthError, first.call, m.impostor)
+		m.cli("unlock", "alice")
+		m.expect(rig.Success, console(), m.owner)
+		if learned := m.status().Entries - before; learned != first.learned {
+			t.Errorf("after a try on %s, %d entries were learned, want %d", first.call.TTY, learned, first.learned)
+		}
+	}
+}
