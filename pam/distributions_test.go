@@ -27,7 +27,7 @@ func onEachDistribution(t *testing.T, test func(*machine)) {
 			for module, here := range map[string]string{
 				`pam_unix\.so.*`:       m.PasswordModule(),
 				`pam_keyrhythm\.so`:    m.Module(),
-				`pam_faillock\.so`:     "pam_faillock.so conf=/dev/null dir=" + m.Root.Join("/faillock"),
+				`pam_faillock\.so`:     "pam_faillock.so nodelay conf=/dev/null dir=" + m.Root.Join("/faillock"),
 				`pam_faildelay\.so.*`:  "pam_faildelay.so delay=0",
 				`pam_pwquality\.so`:    "pam_permit.so",
 				`pam_systemd_home\.so`: "pam_deny.so", // as for an account that is not systemd-homed's
