@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"keyrhythm/internal/hint"
@@ -20,7 +21,19 @@ func checkDaemon(root paths.Root, health wire.Health, unreachable error) []Check
 		return []Check{daemon}
 	}
 	daemon.Summary = "version " + health.Version + " is answering"
+	if unit := "/systemd/system/keyrhythmd.service"; exists(root, "/usr/lib"+unit, "/lib"+unit, "/usr/local/lib"+unit, "/etc"+unit) &&
+		!exists(root, "/etc/systemd/system/multi-user.target.wants/keyrhythmd.service") {
+		daemon.add(Warning, "keyrhythmd is not started at boot, so it will miss the first password that is typed",
+			`run "sudo systemctl enable keyrhythmd"`)
+	}
 	return []Check{daemon, checkKeyboards(root, health), checkStore(root, health)}
+}
+
+func exists(root paths.Root, anyOf ...string) bool {
+	return slices.ContainsFunc(anyOf, func(path string) bool {
+		_, err := os.Lstat(root.Join(path))
+		return err == nil
+	})
 }
 
 func checkKeyboards(root paths.Root, health wire.Health) Check {

@@ -31,6 +31,14 @@ func TestWhatTheDaemonReports(t *testing.T) {
 	expect(t, server, findings(server, wire.Health{Capturing: true}, nil))
 }
 
+func TestTheDaemonMustStartAtBoot(t *testing.T) {
+	installed := files{"usr/lib/systemd/system/keyrhythmd.service": ""}
+	root := machine(t, debian, installed)
+	expect(t, root, findings(root, wire.Health{}, nil), "warning: …not started at boot…systemctl enable")
+	root = machine(t, debian, installed, files{"etc/systemd/system/multi-user.target.wants/keyrhythmd.service": ""})
+	expect(t, root, findings(root, wire.Health{}, nil))
+}
+
 func TestConfigurationAndTheDisabledFile(t *testing.T) {
 	root := machine(t, debian, files{"etc/keyrhythm/config.toml": "\nmode = \"enforced\"\n", "etc/keyrhythm/disabled": ""})
 	disabled := "error: …no account's rhythm is checked…sudo rm"
