@@ -129,8 +129,8 @@ func TestAChangeThatALaterModuleRefuses(t *testing.T) {
 		m.must(m.SetPassword("alice", rig.Password)) // as if the refusing module had been the one to write it
 	}
 	m.expect(rig.Success, console(), m.owner)
-	if entries := m.status().Entries; entries != 11 {
-		t.Errorf("%d entries, want the 10 enrolled and this one", entries)
+	if entries := m.status().Entries; entries != 13 {
+		t.Errorf("%d entries, want the 10 enrolled and 3 since", entries)
 	}
 }
 

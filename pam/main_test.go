@@ -19,6 +19,10 @@ import (
 var programs rig.Programs
 
 func TestMain(m *testing.M) {
+	if socket := os.Getenv(floodVariable); socket != "" {
+		flood(socket)
+		return
+	}
 	var err error
 	status := 1
 	if programs, err = rig.Build(".."); err == nil {
@@ -60,6 +64,10 @@ func newMachine(t testing.TB) *machine {
 		}
 		_ = r.Close()
 	})
+	return machineOn(r, t)
+}
+
+func machineOn(r *rig.Rig, t testing.TB) *machine {
 	length := len(rig.Password)
 	return &machine{Rig: r, t: t, owner: rhythm.SimulatedOwner(length).Type, impostor: rhythm.SimulatedImpostor(length).Type}
 }

@@ -162,6 +162,15 @@ func TestAPauseIsNoWayToDelete(t *testing.T) {
 	s.ends(false, "nothing was changed")
 }
 
+func TestUnderSudoTheDefaultAccountIsTheCallers(t *testing.T) {
+	needRoot(t)
+	status := enrolled(t).CLI(rig.Root, "status")
+	status.Env = append(status.Env, "SUDO_USER=alice")
+	if output, err := status.Output(); err != nil || !strings.HasPrefix(string(output), "alice") {
+		t.Errorf("%v:\n%s", err, output)
+	}
+}
+
 func TestSelfServiceCanBeTurnedOff(t *testing.T) {
 	needRoot(t)
 	m := enrolled(t)

@@ -8,12 +8,14 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"sync"
 	"syscall"
 	"testing"
 
 	"keyrhythm/internal/client"
 	"keyrhythm/internal/rig"
+	"keyrhythm/internal/rig/keyboard"
 )
 
 // standing is how an account in some state is to be treated.
@@ -141,9 +143,13 @@ func TestEveryStateCallerAndFailure(t *testing.T) {
 				}
 			}
 			for _, event := range events {
-				for _, caller := range callers {
-					restore()
-					who := event.prepare(m)
+				var who typist
+				for i, caller := range callers {
+					// Only a daemon that knows the account can change its state.
+					if _, err := os.Stat(m.Root.Join("/saved/markers/uid-61001")); i == 0 || event.daemon && (err == nil || state.standing == barred) {
+						restore()
+						who = event.prepare(m)
+					}
 					call := caller.call(who)
 					if event.alter != nil {
 						event.alter(&call)
@@ -177,12 +183,14 @@ func (m *machine) snapshot() (restore func()) {
 	return func() {
 		m.Stop(syscall.SIGKILL)
 		m.must(errors.Join(os.RemoveAll(m.Root.State()), exec.Command("cp", "-a", saved, m.Root.State()).Run()))
-		m.must(errors.Join(os.RemoveAll(m.Root.Socket()), m.SetPassword("alice", rig.Password), m.Start()))
-		m.forgetKeys()
+		m.must(errors.Join(os.RemoveAll(m.Root.Socket()), m.SetPassword("alice", rig.Password), m.Keyboard.Unplug()))
+		var err error
+		m.Keyboard, err = keyboard.Plug(filepath.Join(m.Root.Input(), "event0"))
+		m.must(errors.Join(err, m.Start()))
 	}
 }
 
-// impersonate puts a server in the daemon's place that gives one reply to one caller.
+// impersonate puts a server in the daemon's place that gives every caller one reply.
 func (m *machine) impersonate(reply string) {
 	m.Stop(syscall.SIGTERM)
 	m.must(os.RemoveAll(m.Root.Socket()))
@@ -191,7 +199,7 @@ func (m *machine) impersonate(reply string) {
 	listener.SetUnlinkOnClose(false)
 	m.t.Cleanup(func() { _ = listener.Close() })
 	go func() {
-		if conn, err := listener.Accept(); err == nil {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
 			_, _ = conn.Read(make([]byte, 4096))
 			_, _ = fmt.Fprint(conn, reply)
 			_ = conn.Close()

@@ -20,7 +20,8 @@ import (
 const (
 	maxFileSize = 1 << 20
 	settings    = "the settings are detector, strictness, mode, self_service, without_password and remote, " +
-		"and below them the tables [remote_for.user], [remote_for.group] and [remote_for.service]"
+		"and below them the tables [remote_for.user], [remote_for.group] and [remote_for.service], " +
+		"where a name with a dot needs quotes"
 )
 
 // Load reads a configuration file. With no file, it returns the defaults.

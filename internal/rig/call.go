@@ -38,7 +38,6 @@ type Call struct {
 
 	Password string                     // answers the first question
 	Answer   func(prompt string) string // answers the rest; by default with an empty line
-	Terminal *os.File                   // becomes its controlling terminal
 }
 
 // Console is getty's login on the first virtual console.
@@ -76,16 +75,14 @@ func (r *Rig) Command(call Call) *exec.Cmd {
 		call.Words = []string{"auth"}
 	}
 	host := exec.Command(filepath.Join(r.Programs.helpers, "host"), append(args, call.Words...)...)
-	host.Env, host.SysProcAttr, host.Stderr = r.Environment(), attributes, os.Stderr
-	if call.Terminal != nil {
-		host.ExtraFiles, attributes.Setctty, attributes.Ctty = []*os.File{call.Terminal}, true, 3
-	}
+	host.Env, host.SysProcAttr = r.Environment(), attributes
 	return host
 }
 
 // Run runs a PAM application to its end.
 func (r *Rig) Run(call Call) (outcome Outcome, err error) {
 	host := r.Command(call)
+	host.Stderr = os.Stderr
 	answers, inErr := host.StdinPipe()
 	questions, outErr := host.StdoutPipe()
 	if err := cmp.Or(inErr, outErr, host.Start()); err != nil {

@@ -148,6 +148,7 @@ func (r *Rig) Start() error {
 
 	daemon := exec.Command(r.Programs.Daemon(), "--root", string(r.Root))
 	daemon.Env, daemon.Stderr = append(r.Environment(), "NOTIFY_SOCKET="+address.Name), journal
+	daemon.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if err := daemon.Start(); err != nil {
 		return err
 	}

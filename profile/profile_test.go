@@ -1,0 +1,192 @@
+package profile
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	bolt "go.etcd.io/bbolt"
+	"pgregory.net/rapid"
+
+	"keyrhythm/policy"
+	"keyrhythm/rhythm"
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func simulatedSecret(length int) *Secret {
+	typist := rhythm.SimulatedOwner(length)
+	secret := &Secret{Ways: []Way{{Keys: slices.Repeat([]uint16{30}, length), Keyboards: []string{"a", "b"}}}}
+	for range policy.EnrollmentSize {
+		entry := typist.Type()
+		secret.Ways[0].History.Entries = append(secret.Ways[0].History.Entries, entry)
+		secret.Terminal.Entries = append(secret.Terminal.Entries, entry.PressesOnly())
+	}
+	return secret
+}
+
+func sealed(t testing.TB, key *Key, length int) *Record {
+	record := &Record{Account: Account{Identity: Identity{"alice", 1000}}, Seal: NewSeal()}
+	must(t, record.Put(key, simulatedSecret(length)))
+	return record
+}
+
+func TestTheSizeHidesThePasswordsLength(t *testing.T) {
+	for length := rhythm.MinLength; length <= rhythm.MaxLength; length++ {
+		record := sealed(t, &Key{}, length)
+		if got, want := len(record.Seal.Current), len(sealed(t, &Key{}, rhythm.MaxLength).Seal.Current); got != want {
+			t.Fatalf("%d keys seal to %d bytes, and 64 to %d", length, got, want)
+		}
+		if secret, err := record.Seal.Open(&Key{}); err != nil || len(secret.Ways[0].Keys) != length || len(secret.Terminal.Entries[9]) != length+1 {
+			t.Fatalf("%d keys: %+v, %v", length, secret, err)
+		}
+	}
+}
+
+func TestASealOpensOnlyWholeAndWithItsKey(t *testing.T) {
+	record := sealed(t, &Key{1}, 10)
+	if _, err := record.Seal.Open(&Key{2}); !errors.Is(err, ErrWrongPassword) {
+		t.Errorf("another key: %v", err)
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		seal := Seal{Current: bytes.Clone(record.Seal.Current)}
+		seal.Current[rapid.IntRange(0, len(seal.Current)-1).Draw(t, "at")] ^= rapid.ByteMin(1).Draw(t, "bits")
+		if _, err := seal.Open(&Key{1}); err == nil {
+			t.Fatal("a changed seal opened")
+		}
+	})
+}
+
+func TestBothPasswordsOpenUntilOneIsSettled(t *testing.T) {
+	for _, settled := range []*Key{{1}, {2}} {
+		record := sealed(t, &Key{1}, 10)
+		must(t, record.Put(&Key{2}, simulatedSecret(12)))
+		must(t, record.Put(&Key{1}, simulatedSecret(10)))
+		if !record.Seal.Settle(settled) {
+			t.Fatal("nothing to settle")
+		}
+		for key, length := range map[Key]int{{1}: 10, {2}: 12} {
+			secret, err := record.Seal.Open(&key)
+			if (err == nil) != (key == *settled) || err == nil && len(secret.Ways[0].Keys) != length {
+				t.Errorf("settled on %d, key %d: %v", settled[0], key[0], err)
+			}
+		}
+	}
+}
+
+func TestAnyDamageToTheStoreGivesTheRecordOrAnError(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "profiles.db")
+	store, record := OpenStore(path), sealed(t, &Key{}, 10)
+	must(t, store.Put(record))
+	store.Close()
+	whole, err := os.ReadFile(path)
+	must(t, err)
+	rapid.Check(t, func(t *rapid.T) {
+		damaged := bytes.Clone(whole)
+		// Most of a page is padding, so aim at its head as often as anywhere.
+		page := rapid.IntRange(0, len(whole)/os.Getpagesize()-1).Draw(t, "page")
+		offset := rapid.OneOf(rapid.IntRange(0, 10), rapid.IntRange(0, os.Getpagesize()-1)).Draw(t, "offset")
+		damaged[page*os.Getpagesize()+offset] ^= rapid.ByteMin(1).Draw(t, "bits")
+		if err := errors.Join(os.Remove(path), os.WriteFile(path, damaged, 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		store := OpenStore(path)
+		defer store.Close()
+		if got, err := store.Get("alice"); err == nil && (got.Identity != record.Identity || !bytes.Equal(got.Seal.Current, record.Seal.Current)) {
+			t.Fatalf("got %+v", got.Account)
+		}
+	})
+}
+
+func TestALaterFormatIsLeftAlone(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "profiles.db")
+	store := OpenStore(path)
+	must(t, store.update(func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte{Format + 1}) }))
+	store.Close()
+	store = OpenStore(path)
+	if err := store.Put(sealed(t, &Key{}, 10)); err == nil || !strings.Contains(err.Error(), "format 2") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestOnlyTheLatestDecisionsAreKept(t *testing.T) {
+	var record Record
+	for i := range 2 * maxDecisions {
+		record.Note(Decision{Service: strings.Repeat("\n", i)})
+	}
+	if kept := record.Decisions(); len(kept) != maxDecisions || len(kept[0].Service) != maxDecisions {
+		t.Errorf("%d kept, from number %d", len(kept), len(kept[0].Service))
+	}
+}
+
+func TestCodesAsPeopleTypeThem(t *testing.T) {
+	want, _ := ParseCode([]byte("0123-abcd-01xy-z111"))
+	for answer, same := range map[string]bool{
+		"0123abcd01xyz111": true, " O123 ABCD oIxy-zlLi ": true, "0123-abcd-01xy-z11": false, "0123-abcd-01xy-z11!": false, "": false,
+	} {
+		if got, ok := ParseCode([]byte(answer)); (ok && got == want) != same {
+			t.Errorf("%q: parsed %t", answer, ok)
+		}
+	}
+}
+
+func TestNoOrderOfEventsRevivesACode(t *testing.T) {
+	folder := t.TempDir()
+	rapid.Check(t, func(t *rapid.T) {
+		path, err := os.MkdirTemp(folder, "")
+		codes := OpenCodes(path)
+		var issued []string
+		var backups []CodeSet
+		used := map[string]bool{}
+		for _, step := range rapid.SliceOfN(rapid.IntRange(0, 7), 1, 12).Draw(t, "steps") {
+			switch {
+			case step == 0 || len(issued) == 0:
+				fresh, issueErr := codes.Issue("alice")
+				issued, backups, err = append(issued, fresh[0]), append(backups, codes.Get("alice")), issueErr
+			case step == 1:
+				err = codes.Delete("alice")
+			case step < 5:
+				_, err = codes.Merge(map[string]CodeSet{"alice": rapid.SampledFrom(backups).Draw(t, "backup")})
+			default:
+				code := rapid.SampledFrom(issued).Draw(t, "code")
+				digest, _ := ParseCode([]byte(code))
+				if _, refused := codes.Spend("alice", digest); refused == nil && used[code] {
+					t.Fatal("a code served twice")
+				} else if refused == nil {
+					used[code] = true
+				}
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
+	})
+}
+
+func FuzzDecode(f *testing.F) {
+	secret, err := simulatedSecret(8).encode()
+	must(f, err)
+	backup, err := EncodeBackup(sealed(f, &Key{}, 8), CodeSet{Format: Format})
+	must(f, err)
+	f.Add(secret)
+	f.Add(backup)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if secret, err := decodeSecret(data); err == nil {
+			if _, err := secret.encode(); err != nil {
+				t.Error(err)
+			}
+		}
+		if record, _, err := DecodeBackup(data); err == nil && !record.Seal.whole() {
+			t.Error("a backup with no seal was taken")
+		}
+	})
+}
