@@ -3,6 +3,7 @@ package daemon
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -133,6 +134,12 @@ func (d *Daemon) damaged(names []string) []string {
 type accountLocks struct {
 	mu   sync.Mutex
 	held map[string]chan struct{}
+}
+
+func (l *accountLocks) names() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Collect(maps.Keys(l.held))
 }
 
 func (l *accountLocks) lock(name string) (unlock func()) {

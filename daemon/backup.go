@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -42,6 +43,9 @@ func (s *session) export(command wire.Command) error {
 	}
 	if err := out.Flush(); err != nil {
 		return err
+	}
+	if command.Everyone {
+		s.target.Name = ""
 	}
 	s.logAction(command.Action, s.target.Name, count(len(accounts), "account"))
 	if len(unreadable) > 0 {
@@ -142,8 +146,7 @@ func (s *session) merge(batch []arrival) (int, error) {
 	for _, record := range newer {
 		changed[record.Name] = true
 	}
-	for name := range changed {
-		s.logAction(wire.ActionImport, name, "")
-	}
+	// One line for the batch, since journald drops lines past a rate and the next could be a login's.
+	s.logAction(wire.ActionImport, "", "changed: "+strings.Join(slices.Sorted(maps.Keys(changed)), " "))
 	return len(changed), nil
 }

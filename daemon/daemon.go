@@ -71,8 +71,11 @@ func New(root paths.Root, version string) (*Daemon, error) {
 	return d, nil
 }
 
-// Close waits for any write in progress and closes the store.
+// Close waits for what is being saved, and closes the store.
 func (d *Daemon) Close() {
+	for _, name := range d.accounts.names() {
+		d.accounts.lock(name)()
+	}
 	d.changing.Lock()
 	d.capture.Stop()
 	d.store.Close()

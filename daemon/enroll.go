@@ -21,6 +21,10 @@ func (s *session) enroll(command wire.Command) error {
 		return err
 	}
 	before, _ := s.store.Get(s.target.Name)
+	// A user's new enrollment starts on trial, so replacing a profile is as good as deleting it.
+	if before != nil && !before.OnTrial && !s.caller.root && !s.settings.Load().SelfService {
+		return hint.New("on this machine only root can replace a profile", `ask an administrator, or run "keyrhythm enroll --add"`)
+	}
 	authorise := s.prove
 	if len(s.owners(s.target)) == 0 {
 		authorise = s.limitChanges
@@ -92,8 +96,7 @@ func (s *session) install(record, before *profile.Record, command wire.Command) 
 	if command.EnforceRoot && s.caller.root && record.UID == 0 {
 		record.Mode = string(config.Enforce)
 	}
-	// An owner who has just been recognised gets no spell without protection.
-	record.OnTrial = !established && (!s.caller.root || record.TrialPath == policy.Terminal)
+	record.OnTrial = !s.caller.root || record.TrialPath == policy.Terminal
 	// The codes come first, so that no enforced account is ever without any.
 	codes, err := s.codes.Issue(record.Name)
 	if err == nil {
@@ -121,6 +124,9 @@ func (s *session) addWay(wire.Command) error {
 	var gathered lesson
 	if err := s.gather(&gathered, a.password, 0, enrollmentLimit); err != nil {
 		return err
+	}
+	if gathered.path == policy.Terminal && !s.caller.trusted {
+		return refusalError(notBelieved) // no trial follows, so false timings could lock the owner out
 	}
 	if obstacle := a.open(); a.secret == nil {
 		return refusalError(obstacle)
@@ -150,7 +156,6 @@ func (s *session) test(wire.Command) error {
 	if found.verdict == nil {
 		return refusalError(found.reason)
 	}
-	defer found.wipe()
 	verdict := wire.Verdict{
 		Accepted: found.reason.passes(), Reason: refusals[found.reason].why,
 		Score: found.verdict.Score, Threshold: found.verdict.Threshold,

@@ -72,8 +72,15 @@ func (a *attempt) resultOf(why reason) wire.Result {
 func (a *attempt) recognise() finding {
 	from := a.caller.source(a.owner.Name)
 	allowed, news := a.attempts.take(from)
-	found := finding{reason: tooFast, echo: !news}
-	if allowed {
+	var found finding
+	switch rule := a.remoteRule(); {
+	case rule == config.Deny: // before the rate limit, which would offer a code
+		found = finding{reason: remoteDenied, echo: !news}
+	case !allowed:
+		found = finding{reason: tooFast, echo: !news}
+	case rule == config.Skip:
+		found = finding{reason: remoteSkipped}
+	default:
 		found = a.examine()
 	}
 	if found.reason.passes() || found.reason.skips() && a.caller.trusted {
@@ -89,17 +96,16 @@ func (a *attempt) recognise() finding {
 	return a.wayOut(found)
 }
 
-// examine applies the rules about the caller, and then checks the typing.
-func (a *attempt) examine() finding {
-	if a.caller.remote && a.purpose == toLogIn {
-		switch a.RemoteRule(a.target.Name, a.caller.service, a.targetGroups) {
-		case config.Skip:
-			return finding{reason: remoteSkipped}
-		case config.Deny:
-			return finding{reason: remoteDenied}
-		case config.Verify:
-		}
+// remoteRule applies only to a caller known to be remote, or looking less than local would be a way to be skipped.
+func (a *attempt) remoteRule() config.Remote {
+	if !a.caller.remote || a.purpose != toLogIn {
+		return config.Verify
 	}
+	return a.RemoteRule(a.target.Name, a.caller.service, a.targetGroups)
+}
+
+// examine gets the password, if no module has, and checks its typing.
+func (a *attempt) examine() finding {
 	if len(a.password) == 0 {
 		if a.hello.Operation == wire.OpAuthenticate && a.WithoutPassword == config.SkipCheck {
 			return finding{reason: noPasswordSkipped}
@@ -187,6 +193,7 @@ func (a *attempt) tellUntold() {
 
 // conclude records a pass or a skip, and learns from it.
 func (a *attempt) conclude(found finding) {
+	defer found.wipe()
 	a.hold()
 	a.note(found)
 	if a.record == nil || found.reason.skips() || a.secret == nil {

@@ -46,6 +46,9 @@ func (a *attempt) askWayOut(why reason) (line, error) {
 	const prompt = "Recovery code (Enter to skip): "
 	switch {
 	case why == staleSeal:
+		if a.caller.local {
+			a.capture.Forget() // or the new password's keys could pass for the old one's
+		}
 		return a.askTimed("Old password or recovery code: ", unhurried)
 	case a.caller.scripted():
 		return a.askTimed(prompt, unhurried)
@@ -102,10 +105,11 @@ func (a *attempt) letIn(found finding, by reason) finding {
 	if a.purpose != toLogIn {
 		return found
 	}
-	if found.verdict == nil && !a.caller.local {
-		found.path = policy.Terminal
+	path := policy.Terminal
+	if a.caller.keyboardOnly() || a.caller.local && found.path == policy.Keyboard {
+		path = policy.Keyboard
 	}
-	a.relearning.start(a.relearnKey(found.path))
+	a.relearning.start(a.relearnKey(path))
 	if a.record != nil {
 		a.inform(fmt.Sprintf("for an hour, up to %d logins from here will pass and teach your profile your typing", relearnEntries))
 	}

@@ -87,6 +87,24 @@ func TestRemoteRules(t *testing.T) {
 	}
 }
 
+func TestTheRateLimitIsNoWayRoundDeny(t *testing.T) {
+	m := enrolled(t)
+	m.must(m.Configure(`remote = "deny"`))
+	for range 30 {
+		m.expect(rig.AuthError, answering(rig.SSH("alice"), m.codes[0]), nil, "may not use its password remotely")
+	}
+}
+
+func TestAPressesOnlyProfileRelearnsAtTheKeyboard(t *testing.T) {
+	m := newMachine(t)
+	m.enrollOverSSH()
+	m.expect(rig.Ignored, overSSH(m.owner), nil)
+	m.expect(rig.AuthError, console(), m.impostor)
+	m.expect(rig.AuthError, console(), m.impostor)
+	m.expect(rig.Success, answering(console(), m.codes[0]), m.impostor)
+	m.expect(rig.Success, console(), m.impostor)
+}
+
 // serial starts a login on a terminal that no keyboard of this machine types on.
 func (m *machine) serial(call rig.Call) (*terminaltest.Session, *os.Process) {
 	host := m.Command(call)

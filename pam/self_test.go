@@ -145,7 +145,6 @@ func TestChangingAProfileNeedsWhatALoginNeeds(t *testing.T) {
 			s.enter("Password for alice: ", rig.Password, m.owner)
 			if args[0] == "enroll" {
 				s.enterAll(1, m.owner)
-				defer m.expect(rig.AuthError, console(), m.impostor) // with no spell on trial
 			}
 			s.ends(true, "")
 		})
@@ -177,6 +176,9 @@ func TestSelfServiceCanBeTurnedOff(t *testing.T) {
 	m.must(m.Configure("self_service = false"))
 	m.cliFails(rig.Alice, "only root can delete", "delete")
 	m.cliFails(rig.Alice, "only root can pause", "pause", "--for", "1h")
+	s := m.sit(rig.Alice, "enroll")
+	s.enter("Password for alice: ", rig.Password, m.owner)
+	s.ends(false, "only root can replace")
 	m.cli("delete", "alice")
 }
 
