@@ -1,20 +1,79 @@
 // Package detector scores an entry against its owner's history. Higher scores
-// mean less like the owner.
+// mean less like the owner. Every detector is fitted from the stored entries
+// alone, so that switching to another needs no new enrollment.
 package detector
 
-import "keyrhythm/rhythm"
+import (
+	"slices"
+
+	"keyrhythm/rhythm"
+)
 
 // Default names the detector used when the configuration names none.
-const Default = "normalized-euclidean"
+const Default = "learned"
 
-// Detector is one way of scoring.
+// Detector is one way of scoring. It is safe for concurrent use.
 type Detector interface {
-	Score(history []rhythm.Entry, entry rhythm.Entry) float64
-	Threshold() float64
+	// Fit digests a past of at least one entry, all of one length.
+	Fit(past Past) Scorer
+	// Scale says how to read the scores of entries with or without holds.
+	Scale(pressesOnly bool) Scale
 }
 
-// Names lists the detectors.
-func Names() []string { return []string{Default} }
+// Scorer scores entries as long as those it was fitted to, on the timings that
+// both sides have. It is not safe for concurrent use.
+type Scorer func(entry rhythm.Entry) float64
+
+// Past is what is known of the owner.
+type Past struct {
+	Entries   []rhythm.Entry // oldest first
+	Smoothing Smoothing      // from a Tuner, or zero
+}
+
+// Scale puts the detectors' scores on a common footing.
+type Scale struct {
+	Threshold float64 // the highest score that passes by default
+	Unit      float64 // a rise that is worth about one unit of log-odds
+}
+
+// Tuner is a Detector with a search too slow to run during a login.
+type Tuner interface {
+	Tune(entries []rhythm.Entry) Smoothing
+}
+
+type listing struct {
+	name string
+	make func(Features) Detector
+}
+
+func catalogue() []listing {
+	return []listing{
+		{Default, func(f Features) Detector { return Learned{Features: f} }},
+		{"euclidean", func(f Features) Detector { return euclidean{f} }},
+		{"normalized-euclidean", func(f Features) Detector { return normalizedEuclidean{f} }},
+		{"mahalanobis", func(f Features) Detector { return mahalanobis{f.independent()} }},
+		{"scaled-manhattan", func(f Features) Detector { return scaledManhattan{f} }},
+		{"pnn", func(f Features) Detector { return PNN{Features: f.independent(), Divisions: DefaultDivisions} }},
+	}
+}
+
+// Names lists the detectors, the default first.
+func Names() []string {
+	var names []string
+	for _, l := range catalogue() {
+		names = append(names, l.name)
+	}
+	return names
+}
 
 // ByName returns the named detector.
-func ByName(name string) (Detector, bool) { return normalizedEuclidean{}, name == Default }
+func ByName(name string) (Detector, bool) { return WithFeatures(name, AllFeatures) }
+
+// WithFeatures returns the named detector, limited to some kinds of timing.
+func WithFeatures(name string, features Features) (Detector, bool) {
+	i := slices.Index(Names(), name)
+	if i < 0 {
+		return nil, false
+	}
+	return catalogue()[i].make(features), true
+}

@@ -7,34 +7,21 @@ import (
 )
 
 // normalizedEuclidean is the root mean square of the timings' z-scores.
-type normalizedEuclidean struct{}
+type normalizedEuclidean struct{ features Features }
 
-func (normalizedEuclidean) Threshold() float64 { return 2.2 }
-
-func (normalizedEuclidean) Score(history []rhythm.Entry, entry rhythm.Entry) float64 {
-	var total, count float64
-	for feature := range 2 * len(entry) {
-		var n, sum, squares float64
-		for _, past := range history {
-			if x := timing(past, feature); x.Known() {
-				n, sum, squares = n+1, sum+float64(x), squares+float64(x*x)
-			}
-		}
-		if x := timing(entry, feature); x.Known() && n > 1 {
-			offset := float64(x) - sum/n
-			total += offset * offset / max((squares-sum*sum/n)/(n-1), 1)
-			count++
-		}
+func (normalizedEuclidean) Scale(pressesOnly bool) Scale {
+	if pressesOnly {
+		return Scale{Threshold: 0.95, Unit: 0.1}
 	}
-	if count == 0 {
-		return math.MaxFloat32
-	}
-	return math.Sqrt(total / count)
+	return Scale{Threshold: 1.2, Unit: 0.1}
 }
 
-func timing(entry rhythm.Entry, feature int) rhythm.Millis {
-	if feature%2 == 0 {
-		return entry[feature/2].Hold
+func (d normalizedEuclidean) Fit(past Past) Scorer {
+	means, variances := moments(d.features.vectors(past.Entries))
+	return func(entry rhythm.Entry) float64 {
+		return math.Sqrt(meanOver(d.features.vector(entry), func(feature int, value float64) float64 {
+			offset := value - means[feature]
+			return offset * offset / variances[feature]
+		}))
 	}
-	return entry[feature/2].Gap
 }

@@ -1,59 +1,102 @@
 package policy
 
 import (
-	"encoding/binary"
-	"errors"
+	"slices"
 
+	"keyrhythm/detector"
 	"keyrhythm/rhythm"
 )
 
-const maxHistory = 200
+const (
+	// MaxHistory is the most entries that are kept.
+	MaxHistory = 200
+
+	maxPositions = rhythm.MaxLength + 1
+	// maxKeys bounds the time to judge and the size on disk. Passwords of over 15
+	// characters keep fewer entries, down to 50, and have evidence to spare.
+	maxKeys = 50 * maxPositions
+)
 
 // History is what is known of one way of typing one password. The zero value is empty.
 type History struct {
 	Entries []rhythm.Entry // oldest first
+
+	crowdedOut int // entries that Len counts but that maxKeys left no room for
+	carried    []carriedKey
+	smoothing  detector.Smoothing
 }
 
-// Learn adds trusted entries: an enrollment, or the tries of a streak that ended in a pass.
-func (p Policy) Learn(history *History, _ Path, entries ...rhythm.Entry) {
-	all := append(history.Entries, entries...)
-	history.Entries = all[max(0, len(all)-maxHistory):]
+// Len counts the entries typed for this password, up to MaxHistory. It says nothing of the password's length.
+func (h *History) Len() int { return len(h.Entries) + h.crowdedOut }
+
+// Learn adds trusted entries: an enrollment, or the tries of a streak that ended
+// in a pass. It ignores any that are not as long as the history's.
+func (p Policy) Learn(history *History, path Path, entries ...rhythm.Entry) {
+	for _, entry := range entries {
+		if history.fits(entry) {
+			size := min(history.Len()+1, MaxHistory)
+			history.Entries = append(slices.Clip(history.Entries), tidy(entry, path))
+			history.keepLatest(min(size, maxKeys/len(entry)))
+			history.crowdedOut = size - len(history.Entries)
+		}
+	}
+	if history.standIns() == 0 {
+		history.carried = nil
+	}
+	history.smoothing = detector.Smoothing{}
+	if tuner, ok := p.Detector.(detector.Tuner); ok && history.Positions() > 0 {
+		history.smoothing = tuner.Tune(history.Entries)
+	}
 }
 
 // Relearn adds an entry that was rejected but that a recovery code vouches for.
+// Each one also forgets the older two thirds of the history: after one bad day enough
+// of it is left, and after ten entries with a hurt hand none of it.
 func (p Policy) Relearn(history *History, path Path, entry rhythm.Entry) {
-	p.Learn(history, path, entry)
+	if history.fits(entry) {
+		size := min(history.Len(), max(history.Len()/3, EnrollmentSize-1))
+		history.keepLatest(size)
+		history.crowdedOut = size - len(history.Entries)
+		p.Learn(history, path, entry)
+	}
 }
 
-// Len counts the entries typed for this password.
-func (h *History) Len() int { return len(h.Entries) }
-
-// CarryOver returns the history with which a new password starts.
-func (h *History) CarryOver(_, _ []rune) History { return History{} }
-
-const encodedEntry = (rhythm.MaxLength + 1) * 8
-
-// AppendBinary encodes the history. The size does not depend on the password's length.
-func (h *History) AppendBinary(data []byte) ([]byte, error) {
+// Wipe overwrites the timings and empties the history.
+func (h *History) Wipe() {
 	for _, entry := range h.Entries {
-		padded := rhythm.Blank(rhythm.MaxLength + 1)
-		copy(padded, entry)
-		data, _ = binary.Append(append(data, byte(len(entry))), binary.LittleEndian, padded)
+		clear(entry)
 	}
-	return data, nil
+	clear(h.carried)
+	*h = History{}
 }
 
-// UnmarshalBinary decodes what AppendBinary wrote.
-func (h *History) UnmarshalBinary(data []byte) error {
-	for ; len(data) > encodedEntry && data[0] <= rhythm.MaxLength+1; data = data[1+encodedEntry:] {
-		entry := make(rhythm.Entry, data[0])
-		if _, err := binary.Decode(data[1:], binary.LittleEndian, entry); err != nil {
-			return err
-		}
-		h.Entries = append(h.Entries, entry)
+func (h *History) keepLatest(n int) { h.Entries = h.Entries[max(0, len(h.Entries)-n):] }
+
+func (h *History) fits(entry rhythm.Entry) bool {
+	if len(h.Entries) == 0 && h.carried == nil {
+		return possibleLength(len(entry))
 	}
-	if len(data) > 0 {
-		return errors.New("malformed history")
+	return len(entry) == h.Positions() && len(entry) > 0
+}
+
+func possibleLength(positions int) bool { return positions >= 2 && positions <= maxPositions }
+
+// Positions is the length of the entries that the history can judge, or zero if it can judge none.
+func (h *History) Positions() int {
+	positions := len(h.carried)
+	if positions == 0 && len(h.Entries) > 0 {
+		positions = len(h.Entries[0])
 	}
-	return nil
+	if !possibleLength(positions) || slices.ContainsFunc(h.Entries, func(e rhythm.Entry) bool { return len(e) != positions }) {
+		return 0
+	}
+	return positions
+}
+
+// past is what a detector is fitted to.
+func (h *History) past() detector.Past {
+	if h.Positions() == 0 {
+		return detector.Past{}
+	}
+	return detector.Past{Entries: append(h.imagine(), h.Entries...), Smoothing: h.smoothing}
 }

@@ -1,4 +1,5 @@
-// Package policy turns scores into verdicts and decides what is learned.
+// Package policy turns scores into verdicts and decides what is learned. The
+// daemon and the evaluation both run it, so measured rates are those of a login.
 package policy
 
 import (
@@ -12,6 +13,24 @@ const (
 	// MaxRejections is the length of streak after which only a recovery code works.
 	MaxRejections = 10
 )
+
+// These are in the detector's units (see detector.Scale).
+const (
+	// strictnessStep is how far Lenient and Strict move the threshold.
+	strictnessStep = 1
+	// worstTry is the most that one try can count against its streak, so that an owner can make up for a fumble.
+	worstTry = 2.5
+	// A price is added to the score for each missing timing, or an impostor could
+	// hide their worst ones behind Backspace. With holds, a blank hides more.
+	blankPrice        = 0.85
+	pressesBlankPrice = 0.5
+	// carryAllowance eases the threshold just after a password change. Carried
+	// statistics are so broad that hardly an owner would pass the usual one.
+	carryAllowance = 1.75
+)
+
+// mostBlanks is the share of the usual timings past which an entry is too little evidence.
+const mostBlanks = 0.4
 
 // Path says how an entry was timed.
 type Path uint8
@@ -48,7 +67,7 @@ const (
 // Streak sums up the rejections since the last pass on one path.
 type Streak struct {
 	Rejections int     `json:"rejections"`
-	Total      float64 `json:"total"`
+	Total      float64 `json:"total"` // how far their scores were over the threshold, in the detector's units
 }
 
 // Verdict is the judgement of one try. Its numbers are always finite.
@@ -68,38 +87,66 @@ type Policy struct {
 	Strictness Strictness
 }
 
-// Judge judges an entry together with the streak that it follows.
-func (p Policy) Judge(history *History, streak Streak, entry rhythm.Entry, _ Path) Verdict {
-	verdict := Verdict{
-		Reason:    Screen(history, entry),
-		Score:     p.Detector.Score(history.Entries, entry),
-		Threshold: p.Detector.Threshold(),
-	}
-	streak.Rejections++
-	streak.Total += min(verdict.Score, 1.5*verdict.Threshold)
-	if verdict.Reason == Match && streak.Total/float64(streak.Rejections) > verdict.Threshold {
-		verdict.Reason = Mismatch
-	}
-	if !verdict.Accepted() {
-		verdict.Streak = streak
-	}
-	return verdict
+// Judge judges an entry together with the streak that it follows: it passes if
+// the mean of all their scores is under the threshold. Were tries judged alone,
+// a patient impostor would get in on a lucky one.
+func (p Policy) Judge(history *History, streak Streak, entry rhythm.Entry, path Path) Verdict {
+	return p.Prepare(history, path).Judge(streak, entry)
 }
 
-// Screen returns Match if the entry could be anybody's fresh typing, and
-// otherwise why it cannot. The history may be empty.
-func Screen(_ *History, entry rhythm.Entry) Reason {
-	var gaps, total rhythm.Millis
-	for _, key := range entry {
-		if key.Gap.Known() {
-			gaps, total = gaps+1, total+key.Gap
+// Examiner judges entries against a history that is not changing. It is not safe for concurrent use.
+type Examiner struct {
+	history *History
+	path    Path
+	usual   usualTimings
+	scale   detector.Scale
+	price   float64 // of a blank
+	score   detector.Scorer
+}
+
+// Prepare does the part of Judge that does not depend on the entry.
+func (p Policy) Prepare(history *History, path Path) *Examiner {
+	e := &Examiner{history: history, path: path}
+	if past := history.past(); len(past.Entries) > 0 {
+		e.usual, e.score = usualIn(past.Entries, path), p.Detector.Fit(past)
+	}
+	e.scale, e.price = p.Detector.Scale(false), blankPrice
+	if !e.usual.hasHolds() {
+		e.scale, e.price = p.Detector.Scale(true), pressesBlankPrice
+	}
+	if history.standIns() > 0 {
+		e.scale.Threshold += carryAllowance / float64(1+2*history.Len()) * e.scale.Unit
+	}
+	switch p.Strictness {
+	case Lenient:
+		e.scale.Threshold += strictnessStep * e.scale.Unit
+	case Strict:
+		e.scale.Threshold -= strictnessStep * e.scale.Unit
+	case Balanced:
+	}
+	return e
+}
+
+// Judge is Policy.Judge.
+func (e *Examiner) Judge(streak Streak, entry rhythm.Entry) Verdict {
+	verdict := Verdict{Reason: TooLittle, Threshold: e.scale.Threshold, Score: e.scale.Threshold + worstTry*e.scale.Unit}
+	if e.score != nil && len(entry) == len(e.usual) {
+		entry = tidy(entry, e.path)
+		blanks, share := e.usual.missingFrom(entry)
+		verdict.Score = e.score(entry) + blanks*e.price*e.scale.Unit
+		if share <= mostBlanks {
+			verdict.Reason = Screen(e.history, entry)
 		}
 	}
-	switch {
-	case int(gaps) < len(entry)/2:
-		return TooLittle
-	case total/gaps < 20:
-		return Paste
+	// A screened try uses up one of the ten, but its score is no evidence either way.
+	if verdict.Reason == Match {
+		streak.Total += min((verdict.Score-verdict.Threshold)/e.scale.Unit, worstTry)
+		if streak.Total <= 0 {
+			return verdict
+		}
+		verdict.Reason = Mismatch
 	}
-	return Match
+	streak.Rejections++
+	verdict.Streak = streak
+	return verdict
 }

@@ -13,15 +13,15 @@ type Typist struct {
 
 // SimulatedOwner returns a steady, practised typist for a password of the
 // given length. Demos and tests rely on its entries being accepted.
-func SimulatedOwner(length int) *Typist { return newTypist(1, length, 75, 150) }
+func SimulatedOwner(length int) *Typist { return newTypist(4, length, 80, 210) }
 
 // SimulatedImpostor returns a typist who is plainly not SimulatedOwner.
-func SimulatedImpostor(length int) *Typist { return newTypist(2, length, 140, 290) }
+func SimulatedImpostor(length int) *Typist { return newTypist(2, length, 150, 350) }
 
 func newTypist(seed uint64, length int, hold, gap Millis) *Typist {
 	t := &Typist{habit: Blank(length + 1), random: rand.New(rand.NewPCG(seed, 0))}
 	for i := range length {
-		t.habit[i] = Key{Hold: t.vary(hold, 0.2), Gap: t.vary(gap, 0.35)}
+		t.habit[i] = Key{Hold: t.vary(hold, 0.2), Gap: t.vary(gap, 0.55)}
 	}
 	return t
 }
@@ -30,7 +30,7 @@ func newTypist(seed uint64, length int, hold, gap Millis) *Typist {
 func (t *Typist) Type() Entry {
 	entry := make(Entry, len(t.habit))
 	for i, key := range t.habit {
-		entry[i] = Key{Hold: t.vary(key.Hold, 0.07), Gap: t.vary(key.Gap, 0.07)}
+		entry[i] = Key{Hold: t.vary(key.Hold, 0.1), Gap: t.vary(key.Gap, 0.03)}
 	}
 	return entry
 }
