@@ -43,7 +43,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	command.AddCommand(accountCommands()...)
-	command.AddCommand(sshCommand(command), tryCommand(), doctorCommand())
+	command.AddCommand(sshCommand(command), tryCommand(), doctorCommand(), evaluateCommand())
 	return command
 }
 

@@ -1,0 +1,85 @@
+package evaluate_test
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"testing"
+
+	"keyrhythm/evaluate"
+)
+
+const (
+	header = "subject,sessionIndex,rep,H.a,DD.a.a,UD.a.a,H.a\n"
+	clean  = header + "s1,1,1,0.125,0.25,0.125,0.5\ns2,1,1,0.25,0.125,-0.125,0.125\ns1,1,2,0,0.25,0.25,0.5\ns1,1,3,0.5,-1,-1.5,0.5\ns1,1,4,0.5,1,0.5,0.25\n"
+)
+
+func TestReadGivesTheSameHoweverTheFileWasSaved(t *testing.T) {
+	const want = "[a a] [{s1 [{1 [{125 250} {500 NaN}]} {4 [{500 1000} {250 NaN}]}]} {s2 [{1 [{250 125} {125 NaN}]}]}] 2"
+	for name, text := range map[string]string{
+		"clean":           clean,
+		"semicolons":      strings.ReplaceAll(clean, ",", ";"),
+		"tabs":            strings.ReplaceAll(clean, ",", "\t"),
+		"spaces":          strings.ReplaceAll(clean, ",", ", "),
+		"byte-order mark": "\ufeff" + clean,
+		"CRLF":            strings.ReplaceAll(clean, "\n", "\r\n"),
+		"blank lines":     "\n" + strings.ReplaceAll(clean, "\n", "\n\n  \n,,,,,,\n"),
+		"trailing comma":  strings.ReplaceAll(clean, "\n", ",\n"),
+		"quotes":          strings.NewReplacer("subject", `"subject"`, "s1", `"s1"`).Replace(clean),
+	} {
+		data, err := evaluate.Read("f", strings.NewReader(text))
+		if err != nil {
+			t.Errorf("%s: %v", name, err)
+		} else if got := fmt.Sprint(data.Keys, data.Subjects, data.Skipped); got != want {
+			t.Errorf("%s: got %s", name, got)
+		}
+	}
+}
+
+func TestReadNamesTheFault(t *testing.T) {
+	for text, want := range map[string]string{
+		"":                                      "no rows",
+		header:                                  "no rows",
+		"Typing study\n" + clean:                "line 1: the header should start",
+		"subject,a,b,H.a,UD.a.b,DD.a.b,H.b\n":   "line 1: column 5",
+		"subject,a,b,H.a\n":                     "line 1: the header names 1 keys",
+		"subject,a,b,H.a,DD.a,UD.a,H.b,DD.b\n":  "line 1: the header should end",
+		header + "\ns,1,1,0.1,0.2\n":            "line 3: there are 5 values",
+		header + ",1,1,0.1,0.2,0.1,0.1\n":       "line 2: the subject is empty",
+		header + "s,1,1,0.1,,0.1,0.1\n":         `line 2: column 5 ("DD.a.a") holds ""`,
+		header + "s,1,1,0.1,NaN,0.1,0.1\n":      `holds "NaN"`,
+		header + "s,1,1,0.1,1e300,0.1,0.1\n":    `holds "1e300"`,
+		header + "s,1,1,\"0,1\",0.2,0.1,0.1\n":  `holds "0,1"`,
+		header + "s,1,1,\"0.1\"x,0.2,0.1,0.1\n": "line 2",
+		header + "s,1,1,100,200,100,100\n":      "cannot be in seconds",
+	} {
+		if _, err := evaluate.Read("f", strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add([]byte(clean))
+	f.Add([]byte("\ufeff" + strings.ReplaceAll(clean, ",", ";")))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		data, err := evaluate.Read("f", bytes.NewReader(text))
+		if err != nil {
+			return
+		}
+		for _, subject := range data.Subjects {
+			for _, row := range subject.Rows {
+				if len(row.Entry) != len(data.Keys) || !(row.Entry[0].Hold > 0) {
+					t.Fatalf("%d keys, but the entry %v", len(data.Keys), row.Entry)
+				}
+			}
+		}
+		for _, protocol := range []evaluate.Protocol{evaluate.Classic, evaluate.Daily} {
+			o := options(t, protocol, "scaled-manhattan")
+			o.Enroll, o.Every = 1, 1
+			if result, err := evaluate.Run(data, o); err == nil && !(result.EER >= 0 && result.EER <= 1) {
+				t.Fatalf("the EER is %v", result.EER)
+			}
+		}
+	})
+}
