@@ -76,13 +76,14 @@ func (s *session) health(wire.Command) error {
 // accountsFor returns the accounts that a command is about, and the names of those that cannot be read.
 func (s *session) accountsFor(command wire.Command) (accounts []profile.Account, unreadable []string, err error) {
 	if !command.Everyone {
-		for _, marker := range s.owners(s.target) {
-			if record, err := s.store.Get(marker.Name); err == nil {
-				return []profile.Account{record.Account}, nil, nil
-			}
-			return nil, []string{marker.Name}, nil
+		owners := s.owners(s.target)
+		if len(owners) == 0 {
+			return nil, nil, nil
 		}
-		return nil, nil, nil
+		if record, err := s.store.Get(owners[0].Name); err == nil {
+			return []profile.Account{record.Account}, nil, nil
+		}
+		return nil, []string{owners[0].Name}, nil
 	}
 	accounts, err = s.store.Accounts()
 	unreadable = slices.DeleteFunc(s.markers.Names(), func(name string) bool {

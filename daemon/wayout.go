@@ -36,7 +36,7 @@ func (a *attempt) wayOut(found finding) finding {
 	case err != nil, len(answer.text) == 0, samePassword(answer.text, a.password):
 		// Some clients answer every prompt with the password. That is no try at a code.
 		return found
-	case found.reason == staleSeal && !(isCode && a.codes.Has(a.owner.Name, code)):
+	case found.reason == staleSeal && (!isCode || !a.codes.Has(a.owner.Name, code)):
 		return a.tryOldPassword(answer)
 	}
 	return a.tryCode(found, code)
