@@ -78,10 +78,7 @@ func (a *attempt) changeTo(password []byte, gathered lesson) {
 
 // carryOver keeps one way only. Another would stay weak until its keyboard was next used.
 func carryOver(secret *profile.Secret, from, to []rune, keyboard string) *profile.Secret {
-	carried := &profile.Secret{}
-	if len(secret.Terminal.Entries) > 0 {
-		carried.Terminal = secret.Terminal.CarryOver(from, to)
-	}
+	carried := &profile.Secret{Terminal: secret.Terminal.CarryOver(from, to)}
 	if len(secret.Ways) == 0 {
 		return carried
 	}

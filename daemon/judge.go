@@ -117,8 +117,8 @@ type lesson struct {
 
 func (l *lesson) teach(secret *profile.Secret, rules policy.Policy, password []byte) {
 	add := func(history *policy.History, path policy.Path, entries []rhythm.Entry) {
-		if len(history.Entries) > 0 && len(history.Entries[0]) != len(entries[0]) {
-			*history = policy.History{} // carried over by character, but typed with dead keys
+		if history.Positions() != len(entries[0]) {
+			*history = policy.History{} // empty, or carried over by character but typed with dead keys
 		}
 		if !l.vouched {
 			rules.Learn(history, path, entries...)

@@ -173,7 +173,8 @@ func (a *attempt) recordRefusal(found finding) {
 	if a.counts() && rightPassword {
 		a.record.Untold = profile.Untold{Count: a.record.Untold.Count + 1, Last: time.Now(), Service: a.caller.service}
 	}
-	if a.purpose == toLogIn && found.verdict != nil && found.verdict.Reason == policy.Mismatch {
+	// An observed try was let in, so whatever follows it is no retry.
+	if a.counts() && a.purpose == toLogIn && found.verdict != nil && found.verdict.Reason == policy.Mismatch {
 		a.tries.add(a.prompt(), found.typing)
 	}
 	a.save()

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"keyrhythm/capture"
-	"keyrhythm/policy"
 )
 
 // A rejected try is learned only if a pass follows this soon, at the same prompt.
@@ -35,10 +34,6 @@ type retries struct {
 
 func (p *pendingTries) add(where prompt, try typing) {
 	tries := append(p.take(where), try)
-	if len(tries) > policy.MaxRejections { // an observed account has no streak to end them
-		tries[0].wipe()
-		tries = tries[1:]
-	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.at == nil {

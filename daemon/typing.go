@@ -71,7 +71,7 @@ func (a *attempt) fromTerminal() finding {
 		return finding{reason: notBelieved}
 	case a.mute:
 		return finding{reason: noTyping}
-	case len(a.secret.Terminal.Entries) == 0 && !a.relearning.active(a.relearnKey(policy.Terminal)):
+	case a.secret.Terminal.Positions() == 0 && !a.relearning.active(a.relearnKey(policy.Terminal)):
 		return finding{reason: noHistory}
 	}
 	a.release()

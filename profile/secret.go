@@ -36,15 +36,10 @@ func (w *Way) Remember(keyboard string) {
 
 // Wipe zeroes the keys and timings.
 func (s *Secret) Wipe() {
-	histories := []policy.History{s.Terminal}
+	s.Terminal.Wipe()
 	for _, way := range s.Ways {
 		clear(way.Keys)
-		histories = append(histories, way.History)
-	}
-	for _, history := range histories {
-		for _, entry := range history.Entries {
-			clear(entry)
-		}
+		way.History.Wipe()
 	}
 }
 
