@@ -31,7 +31,7 @@ func (g *guest) interrupted(interrupt func()) {
 	rest := alice.typeUntil(g.owner.types(alicePassword), "7")
 	interrupt()
 	g.resume(rest)
-	alice.declineCode("keyrhythm").fails()
+	alice.declineCode(noTyping).fails()
 	g.match(g.run("keyrhythm status alice --json"), `"rejections":\s*0`)
 	g.ownerPasses(alicePassword)
 }
@@ -81,7 +81,7 @@ func TestDamagedStore(t *testing.T) {
 	g.match(g.refuses("keyrhythm doctor"), "profiles.db")
 
 	alice := g.console(aliceConsole)
-	alice.sudo(g.owner.types(alicePassword)).declineCode("keyrhythm").fails()
+	alice.sudo(g.owner.types(alicePassword)).declineCode("cannot be read").fails()
 	alice.sudo(g.owner.types(alicePassword)).giveCode(aliceCodes[0]).succeeds()
 	g.run("systemctl restart keyrhythmd")
 	alice.sudo(g.owner.types(alicePassword)).giveCode(aliceCodes[0]).fails()

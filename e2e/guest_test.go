@@ -19,15 +19,16 @@ import (
 type guest struct {
 	*testing.T
 	owner, impostor *person
+	seen            map[string]int // decisions already checked, by service
 	transcript      strings.Builder
 }
 
 func newGuest(t *testing.T) *guest {
-	g := &guest{T: t, owner: newPerson(rhythm.SimulatedOwner), impostor: newPerson(rhythm.SimulatedImpostor)}
+	g := &guest{T: t, seen: map[string]int{}, owner: newPerson(rhythm.SimulatedOwner), impostor: newPerson(rhythm.SimulatedImpostor)}
 	t.Cleanup(func() {
 		if t.Failed() {
 			var journal agent.Result
-			_ = call("Run", "journalctl -n 40 -o short-monotonic --no-hostname", &journal)
+			_ = call("Run", "journalctl -n 25 -o short-monotonic --no-hostname", &journal)
 			t.Logf("the terminals showed:\n%s\nthe journal ends:\n%s", &g.transcript, journal.Output)
 		}
 	})

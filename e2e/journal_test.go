@@ -27,20 +27,27 @@ const (
 func (g *guest) decisions(service string) []decision {
 	g.Helper()
 	var decisions []decision
-	for text := range strings.Lines(g.run("journalctl --sync; journalctl -q -o json KEYRHYTHM_SERVICE=" + service)) {
+	for text := range strings.Lines(g.run("journalctl -q -o json KEYRHYTHM_SERVICE=" + service)) {
 		var next decision
 		g.must(json.Unmarshal([]byte(text), &next))
-		decisions = append(decisions, next)
+		if next.Verdict != "" {
+			decisions = append(decisions, next)
+		}
 	}
 	return decisions
 }
 
-// decided requires the verdict of the service's latest decision.
+// decided requires that the service's latest decision is a new one, with this
+// verdict. It waits, since the daemon replies first and logs after.
 func (g *guest) decided(service, verdict string) decision {
 	g.Helper()
-	decisions := g.decisions(service)
-	if len(decisions) == 0 || decisions[len(decisions)-1].Verdict != verdict {
-		g.Fatalf("want %s last among %+v", verdict, decisions)
+	var decisions []decision
+	if !eventually(func() bool {
+		decisions = g.decisions(service)
+		return len(decisions) > g.seen[service] && decisions[len(decisions)-1].Verdict == verdict
+	}) {
+		g.Fatalf("want %s last, after the first %d of %+v", verdict, g.seen[service], decisions)
 	}
+	g.seen[service] = len(decisions)
 	return decisions[len(decisions)-1]
 }

@@ -95,7 +95,7 @@ func TestChpasswdThenAGrant(t *testing.T) {
 	g := fresh(t)
 	g.run("echo alice:" + newPassword.text + " | chpasswd")
 	alice := g.console(aliceConsole)
-	alice.sudo(g.owner.types(newPassword)).declineCode("keyrhythm").fails()
+	alice.sudo(g.owner.types(newPassword)).declineCode("sealed with your old password").fails()
 
 	g.run("keyrhythm grant alice")
 	g.match(alice.sudo(g.owner.types(newPassword)).finishEntries(), `\[status 0\]`)

@@ -19,6 +19,11 @@ import (
 	"keyrhythm/e2e/agent"
 )
 
+// The emulated TSC runs on when a snapshot is restored, so the guest keeps time by the HPET.
+// Without bochs the console stays in text mode, which is quick to emulate.
+const kernelArguments = "root=/dev/vda rw console=ttyS0 quiet mitigations=off cryptomgr.notests " +
+	"tsc=unstable clocksource=hpet modprobe.blacklist=bochs"
+
 // qemu is the running emulator and its monitor.
 type qemu struct {
 	process *exec.Cmd
@@ -45,7 +50,7 @@ func startQemu(image, agentBinary, scratch string) (*qemu, error) {
 		"-accel", "tcg", "-M", "q35", "-m", "512", "-nodefaults", "-nic", "none", "-display", "none",
 		"-device", "VGA", "-device", "virtio-rng-pci", "-device", "qemu-xhci", "-device", "virtio-serial-pci",
 		"-kernel", filepath.Join(image, "kernel"), "-initrd", filepath.Join(image, "initrd"),
-		"-append", "root=/dev/vda rw console=ttyS0 quiet mitigations=off cryptomgr.notests tsc=reliable modprobe.blacklist=bochs",
+		"-append", kernelArguments,
 		"-drive", "format=raw,if=virtio,snapshot=on,file="+filepath.Join(image, "root.img"),
 		"-drive", "format=raw,if=virtio,readonly=on,file="+agentBinary,
 		"-serial", "file:"+filepath.Join(scratch, "serial.log"),

@@ -66,7 +66,7 @@ func TestRenamedAccountStaysEnrolled(t *testing.T) {
 	g.run("loginctl terminate-user alice")
 	g.await("usermod -l alicia alice")
 	getty := g.console(gettyConsole)
-	getty.login("alicia", g.impostor.types(alicePassword)).declineCode("keyrhythm").prompt(loginPrompt)
+	getty.login("alicia", g.impostor.types(alicePassword)).declineCode("name or uid has changed").prompt(loginPrompt)
 
 	g.run("keyrhythm unlock alicia")
 	getty.login("alicia", g.owner.types(alicePassword)).prompt(shellPrompt)

@@ -74,6 +74,9 @@ func (g *guest) prepare() {
 	if len(aliceCodes) != 8 {
 		g.Fatalf("enrollment printed the codes %q", aliceCodes)
 	}
+	for _, name := range []string{aliceConsole, rootConsole} {
+		g.console(name).clear()
+	}
 	g.must(machine.order("savevm enrolled"))
 }
 
@@ -127,6 +130,8 @@ func (t *terminal) sudo(typed line) *terminal {
 	t.g.Helper()
 	return t.authenticate("sudo true", typed)
 }
+
+const noTyping = "no typing of this password was found"
 
 // declineCode expects to be told why rhythm cannot do, and gives no code.
 func (t *terminal) declineCode(why string) *terminal {

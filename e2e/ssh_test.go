@@ -37,7 +37,7 @@ func (t *terminal) sudoTwice(typist *person, secret password) *terminal {
 func TestSSHLogin(t *testing.T) {
 	g := fresh(t)
 	g.shell("bob").judges(timedSSH, "sshd")
-	if host := g.decided("sshd", rejected).Host; host != "::1" && host != "127.0.0.1" {
+	if host := g.decisions("sshd")[0].Host; host != "::1" && host != "127.0.0.1" {
 		t.Errorf("the journal gives the remote host as %q", host)
 	}
 }
@@ -133,7 +133,7 @@ func TestThrottleIsSharedWithLocalLogins(t *testing.T) {
 		}
 	}
 	g.run("systemctl restart keyrhythmd")
-	alice.sudo(g.owner.types(alicePassword)).declineCode("keyrhythm").fails()
+	alice.sudo(g.owner.types(alicePassword)).declineCode("too many rejections").fails()
 	client.authenticate(timedSSH, g.owner.types(alicePassword)).refused()
 
 	g.run("keyrhythm unlock alice")

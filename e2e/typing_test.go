@@ -116,7 +116,7 @@ func TestSecondLayout(t *testing.T) {
 	awkward := g.impostor
 
 	g.run("loadkeys dvorak")
-	g.console(aliceConsole).sudo(awkward.types(onDvorak)).declineCode("keyrhythm").fails()
+	g.console(aliceConsole).sudo(awkward.types(onDvorak)).declineCode(noTyping).fails()
 	g.console(rootConsole).enroll("keyrhythm enroll alice --add", awkward, onDvorak)
 	g.console(aliceConsole).sudo(awkward.types(onDvorak)).succeeds()
 	g.decided("sudo", accepted)
