@@ -34,7 +34,7 @@ RELEASE  ?= bookworm
 FUZZTIME ?= 10s
 
 .PHONY: all install uninstall demo test test-vm bench fuzz model figures package lint clean \
-	build-packages demo-packages test-packages
+	build-packages demo-packages test-packages vm-packages
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/keyrhythm $(BUILD)/keyrhythmd $(BUILD)/pam_keyrhythm.so
@@ -73,13 +73,18 @@ demo: all demo-packages
 	@$(BUILD)/demo $(BUILD)
 
 test: test-packages
-	go test ./...
+	go test -count=1 ./...
 
-test-vm: package
+# RELEASE may name several, and with -j they run side by side.
+test-vm: $(RELEASE:%=test-vm-%)
+
+vm-packages: package
 	@$(NEED) qemu-system-x86 mmdebstrap debian-archive-keyring e2fsprogs
 	$(MAKE) package VERSION=$(VERSION)+upgrade BUILD=$(BUILD)/upgrade DIST=$(BUILD)/upgrade
-	e2e/guest/build.sh $(RELEASE) $(CACHE)/$(RELEASE)
-	go test -tags vm -exec 'nice -n -20' -count=1 -timeout 40m -v ./e2e $(TESTFLAGS) -guest $(CACHE)/$(RELEASE) \
+
+test-vm-%: vm-packages
+	e2e/guest/build.sh $* $(CACHE)/$*
+	go test -tags vm -exec 'nice -n -20' -count=1 -timeout 60m -v ./e2e $(TESTFLAGS) -guest $(CACHE)/$* \
 		-deb $(abspath $(DIST))/keyrhythm_$(VERSION)_amd64.deb \
 		-upgrade $(abspath $(BUILD))/upgrade/keyrhythm_$(VERSION)+upgrade_amd64.deb
 

@@ -2,7 +2,11 @@
 
 package e2e
 
-import "testing"
+import (
+	"strings"
+	"testing"
+	"time"
+)
 
 const daemonPID = "systemctl show --value -p MainPID keyrhythmd"
 
@@ -38,7 +42,17 @@ func (g *guest) interrupted(interrupt func()) {
 
 func TestSuspendMidEntry(t *testing.T) {
 	g := fresh(t)
-	g.interrupted(func() { g.run("rtcwake --mode freeze --seconds 3") })
+	g.interrupted(func() {
+		// The flag has the BIOS set the screen up again.
+		g.run(`echo 3 >/proc/sys/kernel/acpi_video_flags; sh -c 'sleep 0.5; echo mem >/sys/power/state' >/dev/null 2>&1 &`)
+		if !eventually(func() bool { status, _ := machine.ask("info status"); return strings.Contains(status, "suspended") }) {
+			t.Fatal("the guest did not suspend")
+		}
+		time.Sleep(3 * time.Second)
+		g.must(machine.order("system_wakeup"))
+		time.Sleep(2 * time.Second) // the agent's port is reset, and would lose a call
+		g.await("dmesg | grep 'PM: suspend exit'")
+	})
 }
 
 func TestUnplugMidEntry(t *testing.T) {
@@ -76,7 +90,7 @@ func TestReadOnlyDisk(t *testing.T) {
 func TestDamagedStore(t *testing.T) {
 	g := fresh(t)
 	const store = "/var/lib/keyrhythm/profiles.db"
-	damaged := g.run("systemctl stop keyrhythmd; shred -n 1 " + store + "; sha256sum <" + store)
+	damaged := g.run("systemctl --quiet stop keyrhythmd; shred -n 1 " + store + "; sha256sum <" + store)
 	g.run("systemctl start keyrhythmd")
 	g.match(g.refuses("keyrhythm doctor"), "profiles.db")
 

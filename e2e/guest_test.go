@@ -28,7 +28,7 @@ func newGuest(t *testing.T) *guest {
 	t.Cleanup(func() {
 		if t.Failed() {
 			var journal agent.Result
-			_ = call("Run", "journalctl -n 25 -o short-monotonic --no-hostname", &journal)
+			_ = call("Run", "journalctl -n 25 -o short-monotonic --no-hostname; keyrhythm log", &journal)
 			t.Logf("the terminals showed:\n%s\nthe journal ends:\n%s", &g.transcript, journal.Output)
 		}
 	})

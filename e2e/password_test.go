@@ -8,6 +8,7 @@ var newPassword = onUSKeyboard("Spruce5dawn")
 
 const (
 	currentPrompt = `Current password:$`
+	entryPrompt   = `Entry \d+ of 10:$`
 	oldPrompt     = `Old password or recovery code:$`
 )
 
@@ -20,7 +21,6 @@ func (t *terminal) chooseNewPassword() {
 // finishEntries answers as many entry prompts as come before the shell's.
 func (t *terminal) finishEntries() (screen string) {
 	t.g.Helper()
-	const entryPrompt = `Entry \d+ of 10:$`
 	for range enrollmentEntries + 1 {
 		if screen = t.prompt(entryPrompt + "|" + shellPrompt); !compile(entryPrompt).MatchString(screen) {
 			return screen
@@ -29,6 +29,14 @@ func (t *terminal) finishEntries() (screen string) {
 	}
 	t.g.Fatal("the entry prompts do not end")
 	return ""
+}
+
+// skipEntries leaves the new password's rhythm to be learned over the next logins.
+func (t *terminal) skipEntries() *terminal {
+	t.g.Helper()
+	t.prompt(entryPrompt)
+	t.paste("")
+	return t
 }
 
 func TestPasswd(t *testing.T) {
@@ -87,8 +95,8 @@ func TestUsermodThenACode(t *testing.T) {
 	alice.fails()
 	g.decided("sudo", rejected)
 
-	g.match(alice.sudo(g.owner.types(newPassword)).giveCode(aliceCodes[0]).finishEntries(), `\[status 0\]`)
-	alice.sudo(g.owner.types(newPassword)).succeeds()
+	alice.sudo(g.owner.types(newPassword)).giveCode(aliceCodes[0]).skipEntries().succeeds()
+	g.ownerPasses(newPassword)
 }
 
 func TestChpasswdThenAGrant(t *testing.T) {
@@ -98,6 +106,6 @@ func TestChpasswdThenAGrant(t *testing.T) {
 	alice.sudo(g.owner.types(newPassword)).declineCode("sealed with your old password").fails()
 
 	g.run("keyrhythm grant alice")
-	g.match(alice.sudo(g.owner.types(newPassword)).finishEntries(), `\[status 0\]`)
-	alice.sudo(g.owner.types(newPassword)).succeeds()
+	alice.sudo(g.owner.types(newPassword)).skipEntries().succeeds()
+	g.ownerPasses(newPassword)
 }

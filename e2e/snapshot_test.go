@@ -40,7 +40,7 @@ func fresh(t *testing.T) *guest {
 	g := newGuest(t)
 	g.must(machine.order("loadvm enrolled"))
 	// The typist is seeded, and typing the enrolled entries again would be a replay.
-	for range enrollmentEntries {
+	for range 2 * enrollmentEntries {
 		g.owner.types(alicePassword)
 	}
 	return g
@@ -49,9 +49,11 @@ func fresh(t *testing.T) *guest {
 func (g *guest) prepare() {
 	g.run("systemctl is-system-running --wait")
 	// yescrypt is so slow under emulation that it would hide the race with Enter's release.
+	// The delay after a failure would only make the tests longer.
 	g.run(fmt.Sprintf(`
-		sed -i s/yescrypt/sha512/ /usr/share/pam-configs/unix
+		sed -i 's/yescrypt/sha512/; s/nullok/& nodelay/' /usr/share/pam-configs/unix
 		DEBIAN_FRONTEND=noninteractive pam-auth-update --package
+		sed -i /pam_faildelay/d /etc/pam.d/login
 		cp -a /etc/pam.d /root/stock-pam.d
 		useradd -m -s /bin/bash -G sudo alice
 		useradd -m -s /bin/bash -G sudo bob
@@ -74,9 +76,8 @@ func (g *guest) prepare() {
 	if len(aliceCodes) != 8 {
 		g.Fatalf("enrollment printed the codes %q", aliceCodes)
 	}
-	for _, name := range []string{aliceConsole, rootConsole} {
-		g.console(name).clear()
-	}
+	g.console(aliceConsole).clear()
+	root.clear()
 	g.must(machine.order("savevm enrolled"))
 }
 

@@ -123,7 +123,6 @@ func (t *terminal) refused() {
 
 func TestThrottleIsSharedWithLocalLogins(t *testing.T) {
 	g := fresh(t)
-	g.run(`sed -i 's/pam_unix.so nullok/& nodelay/' /etc/pam.d/common-auth`)
 	alice, client := g.console(aliceConsole), g.shell("bob")
 	for try := range 10 {
 		if try < 7 {
@@ -170,7 +169,7 @@ func TestEnrollmentOverSSHWithNoInputDevice(t *testing.T) {
 	bob.enroll("keyrhythm enroll", g.owner, bobPassword)
 	g.match(g.run("keyrhythm status bob --json"), `"trial"`)
 	bob.sudoTwice(g.owner, bobPassword).succeeds()
-	g.decided("sudo", accepted)
+	g.await(`keyrhythm status bob --json | grep '"enforced"'`)
 
 	const login = "keyrhythm ssh bob@localhost true"
 	client := g.shell("alice")

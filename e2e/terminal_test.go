@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"strings"
-	"time"
 
 	"keyrhythm/e2e/agent"
 )
@@ -126,34 +125,4 @@ func (t *terminal) answer(prompt string, typed line) {
 		}
 		return punctual
 	})
-}
-
-// press plays key events on the emulated keyboard.
-func (g *guest) press(steps []agent.Step[keyEvent]) {
-	g.Helper()
-	g.retyping(func() bool {
-		punctual, err := agent.Play(steps, machine.send)
-		g.must(err)
-		if !punctual {
-			for _, step := range steps {
-				g.must(machine.send(keyEvent{step.Action.key, false}))
-			}
-			g.must(machine.order("sendkey ctrl-u 20"))
-		}
-		return punctual
-	})
-}
-
-// retyping repeats an attempt that a busy host spoiled, and that was erased
-// with Ctrl-U before Enter. It never sees a verdict, so it cannot hide one.
-func (g *guest) retyping(attempt func() (punctual bool)) {
-	g.Helper()
-	for range 10 {
-		time.Sleep(200 * time.Millisecond) // a person reads the prompt first
-		if attempt() {
-			return
-		}
-		g.Log("a key was late; typing the line again")
-	}
-	g.Fatal("this machine is too busy to type in rhythm")
 }

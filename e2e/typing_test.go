@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"keyrhythm/e2e/agent"
 )
@@ -47,7 +48,8 @@ func (t *terminal) typeUntil(typed line, key string) []agent.Step[keyEvent] {
 			after = append(after, step)
 		}
 	}
-	t.g.press(before)
+	// A release with no press reaches nobody. It gives press a final step to check before.
+	t.g.press(append(before, agent.Step[keyEvent]{At: before[len(before)-1].At + 80*time.Millisecond, Action: keyEvent{key: "esc"}, Final: true}))
 	return after
 }
 
@@ -57,7 +59,7 @@ func (g *guest) resume(steps []agent.Step[keyEvent]) {
 	for i := range steps {
 		steps[i].Final = false
 	}
-	_, err := agent.Play(steps, machine.send)
+	_, err := agent.Play(steps, machine.send, nil)
 	g.must(err)
 }
 

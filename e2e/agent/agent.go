@@ -18,6 +18,7 @@ const Port = "agent"
 // Agent is the RPC service.
 type Agent struct {
 	terminals sync.Map // name to terminal
+	keys      keyLog
 }
 
 // Nothing is the reply of a call that has none.

@@ -1,0 +1,34 @@
+//go:build vm
+
+package agent
+
+import "time"
+
+// Step is something to do at a time after the start.
+type Step[T any] struct {
+	At     time.Duration
+	Action T
+	Final  bool // there is no going back from here
+}
+
+// Tolerance is how late a step may be before it is no longer the typist's rhythm.
+const Tolerance = 15 * time.Millisecond
+
+// Play performs the steps on schedule. It stops short of the final step and
+// returns false if a busy machine made one late, or if proceed says no, so
+// that the caller can start again.
+func Play[T any](steps []Step[T], perform func(T) error, proceed func() bool) (punctual bool, err error) {
+	start, late := time.Now(), false
+	for _, step := range steps {
+		overdue := func() bool { return time.Since(start)-step.At > Tolerance }
+		time.Sleep(step.At - time.Since(start))
+		if step.Final && (late || overdue() || !proceed()) {
+			return false, nil
+		}
+		if err := perform(step.Action); err != nil {
+			return false, err
+		}
+		late = late || overdue()
+	}
+	return true, nil
+}
