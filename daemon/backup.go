@@ -33,11 +33,8 @@ func (s *session) export(command wire.Command) error {
 			unreadable = append(unreadable, account.Name)
 			continue
 		}
-		encoded, err := profile.EncodeBackup(record, s.codes.Get(record.Name))
-		if err == nil {
-			err = wire.WriteData(out, wire.Backup{User: record.Name, UID: record.UID, Profile: encoded})
-		}
-		if err != nil {
+		encoded := profile.EncodeBackup(record, s.codes.Get(record.Name))
+		if err := wire.WriteBackup(out, wire.Backup{User: record.Name, UID: record.UID, Profile: encoded}); err != nil {
 			return err
 		}
 	}
@@ -88,14 +85,14 @@ func (s *session) restore(command wire.Command) error {
 }
 
 func (s *session) decodeArrival(frame wire.Frame, enforceRoot bool) (arrival, error) {
-	backup, err := wire.ParseData[wire.Backup](frame)
+	backup, err := wire.ParseBackup(frame)
 	if err != nil {
 		return arrival{}, err
 	}
-	record, codes, err := profile.DecodeBackup(backup.Profile)
+	record, codes, err := profile.DecodeBackup(backup.User, backup.Profile)
 	id := profile.Identity{Name: backup.User, UID: backup.UID}
-	if err == nil && (record.Name != id.Name || !id.Valid()) {
-		err = errors.New("it belongs to another account")
+	if err == nil && !id.Valid() {
+		err = errors.New("that account cannot be enrolled")
 	}
 	if err == nil {
 		_, modeErr := choose("mode", record.Mode, "", config.Modes)

@@ -85,23 +85,6 @@ func (s *session) ownsTarget() bool {
 	return err == nil && found.Username == s.target.Name && found.Uid == strconv.FormatUint(uint64(s.target.UID), 10)
 }
 
-func (s *session) targetGroups() ([]string, error) {
-	found, err := user.Lookup(s.target.Name)
-	if err != nil {
-		return nil, err
-	}
-	ids, err := found.GroupIds()
-	names := make([]string, len(ids))
-	for i, id := range ids {
-		group, err := user.LookupGroupId(id)
-		if err != nil {
-			return nil, err
-		}
-		names[i] = group.Name
-	}
-	return names, err
-}
-
 // source names the caller for a rate limit on one account.
 func (c *caller) source(account string) source {
 	from := source{account: account, realUID: c.realUID, trusted: c.trusted}

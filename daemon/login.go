@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"keyrhythm/internal/config"
+	"keyrhythm/internal/groups"
 	"keyrhythm/internal/wire"
 	"keyrhythm/policy"
 	"keyrhythm/profile"
@@ -101,7 +102,7 @@ func (a *attempt) remoteRule() config.Remote {
 	if !a.caller.remote || a.purpose != toLogIn {
 		return config.Verify
 	}
-	return a.RemoteRule(a.target.Name, a.caller.service, a.targetGroups)
+	return a.RemoteRule(a.target.Name, a.caller.service, func() ([]string, error) { return groups.Of(a.target.Name) })
 }
 
 // examine gets the password, if no module has, and checks its typing.

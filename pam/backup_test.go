@@ -22,7 +22,7 @@ import (
 )
 
 func (m *machine) backup() string {
-	path := filepath.Join(m.t.TempDir(), "backup.json")
+	path := filepath.Join(m.t.TempDir(), "backup.txt")
 	m.cli("export", "--output", path)
 	return path
 }
@@ -85,17 +85,17 @@ func TestABadBackupChangesNothing(t *testing.T) {
 	m.must(err)
 	m.cli("delete", "alice")
 	for want, text := range map[string]string{
-		"not a whole export": string(good[:len(good)/2]),
-		"checksum":           regexp.MustCompile(`"current":"....`).ReplaceAllString(string(good), `"current":"AAAA`),
-		"reads format 1":     strings.Replace(string(good), `"format":1`, `"format":2`, 1),
-		"another account":    strings.Replace(string(good), `"user":"alice"`, `"user":"bob"`, 1),
+		"stops before":    strings.TrimSuffix(string(good), "end\n"),
+		"damaged":         string(good[:900]) + "AAAAAAAA" + string(good[908:]),
+		"reads format 1":  strings.Replace(string(good), "alice AAAAAQE", "alice AAAAAQI", 1),
+		"another account": strings.Replace(string(good), "alice ", "bob ", 1),
 	} {
-		m.must(m.Write("/bad.json", text))
-		m.cliFails(rig.Root, want, "import", m.Root.Join("/bad.json"))
+		m.must(m.Write("/bad.txt", text))
+		m.cliFails(rig.Root, want, "import", m.Root.Join("/bad.txt"))
 		m.cliFails(rig.Root, "not enrolled", "status", "alice")
 	}
-	m.must(m.Write("/saved.json", "\ufeff"+strings.ReplaceAll(string(good), "\n", "\r\n\r\n")))
-	m.expectImport(m.Root.Join("/saved.json"), "1 changed")
+	m.must(m.Write("/saved.txt", "\ufeff"+strings.ReplaceAll(string(good), "\n", "\r\n\r\n")))
+	m.expectImport(m.Root.Join("/saved.txt"), "1 changed")
 }
 
 // onDisk returns every file's name and content under the daemon's state folder.

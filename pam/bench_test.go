@@ -179,11 +179,17 @@ func BenchmarkPAM(b *testing.B) {
 		})
 		m.do(wire.ActionResume)
 		m.compare(b, "passwd", derive, func() rig.Outcome {
-			old := m.password
-			m.password = strings.NewReplacer("m", "M", "M", "m").Replace(old)
-			call := m.as(m.passwd(m.password, m.owner))
-			call.Password, call.RealUID = old, nobody.UID
-			return m.expect(rig.Success, call, m.owner)
+			to := strings.NewReplacer("m", "M", "M", "m").Replace(m.password)
+			call := m.as(m.passwd(to, m.owner))
+			call.RealUID = nobody.UID
+			for range 10 { // with only two entries of the last new password, the owner may need a second try
+				if outcome := m.login(call, m.owner); outcome.Result == rig.Success {
+					m.password = to
+					return outcome
+				}
+			}
+			b.Fatal("the owner was rejected ten times")
+			return rig.Outcome{}
 		})
 	})
 }
@@ -228,7 +234,7 @@ func BenchmarkIdle(b *testing.B) {
 
 func BenchmarkCLI(b *testing.B) {
 	eachSize(b, func(b *testing.B, m bench) {
-		all, one := m.Root.Join("/all.json"), m.Root.Join("/one.json")
+		all, one := m.Root.Join("/all.txt"), m.Root.Join("/one.txt")
 		m.cli("export", nobody.Name, "-o", one)
 		for _, line := range []string{
 			"--version", "list", "list --json", "status nobody", "log", "log nobody", "doctor", "unlock nobody", "grant nobody",

@@ -80,7 +80,7 @@ func TestADamagedRecordAffectsOnlyItsAccount(t *testing.T) {
 	m := enrolled(t)
 	_, err := m.Enroll(rig.Bob, m.atKeyboard(rig.Password, m.impostor))
 	m.must(err)
-	backup := m.Root.Join("/backup.json")
+	backup := m.Root.Join("/backup.txt")
 	m.cli("export", "-o", backup)
 	seal := m.sealOf("alice")[:64]
 	m.damageStore(func(db []byte) []byte { return bytes.ReplaceAll(db, seal, make([]byte, len(seal))) })
@@ -90,7 +90,7 @@ func TestADamagedRecordAffectsOnlyItsAccount(t *testing.T) {
 	if health, _ := client.Health(m.Root); !slices.Equal(health.Damaged, []string{"alice"}) {
 		t.Errorf("health: %+v", health)
 	}
-	if output := m.cli("export"); !strings.Contains(output, "left out: alice") || !strings.Contains(output, `"user":"bob"`) {
+	if output := m.cli("export"); !strings.Contains(output, "left out: alice") || !strings.Contains(output, "\nbob ") {
 		t.Errorf("export: %.300s", output)
 	}
 	m.cli("import", backup)

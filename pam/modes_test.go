@@ -141,7 +141,7 @@ func TestKeyboardsAreOpenOnlyWhileSomeoneIsEnrolled(t *testing.T) {
 
 func TestEveryAdministrativeActionIsLogged(t *testing.T) {
 	m := enrolled(t)
-	backup := m.Root.Join("/backup.json")
+	backup := m.Root.Join("/backup.txt")
 	for _, args := range [][]string{
 		{"pause", "alice", "--for", "1h"}, {"resume", "alice"}, {"unlock", "alice"}, {"grant", "alice"}, {"recovery", "alice"},
 		{"set", "alice", "--strictness", "lenient"}, {"export", "-o", backup}, {"delete", "alice"}, {"import", backup},

@@ -1,44 +1,29 @@
 package profile
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 )
 
-// backup is one account as it is exported. The seal stays sealed.
-type backup struct {
-	Format   int    `json:"format"`
-	Record   Record `json:"record"`
-	Codes    []byte `json:"codes"`
-	Checksum []byte `json:"checksum"`
+// EncodeBackup returns the format, then an account's record as it is stored,
+// less its log, and its codes. Every part has a checksum that includes the name.
+func EncodeBackup(record *Record, codes CodeSet) []byte {
+	stored := encodeRecord(record)
+	return joinParts([]byte{Format}, stored[accountPart], stored[sealPart], withChecksum(record.Name, codes.encode()))
 }
 
-// sum guards what JSON's own syntax cannot, so that a mangled backup never replaces a good profile.
-func (b *backup) sum() []byte {
-	seal := b.Record.Seal
-	return checksum(b.Record.Name, joinParts(seal.Salt, seal.Current, seal.Previous, b.Codes))
-}
-
-// EncodeBackup returns an account's record and codes as JSON.
-func EncodeBackup(record *Record, codes CodeSet) ([]byte, error) {
-	b := backup{Format: Format, Record: *record, Codes: codes.Encode()}
-	b.Checksum = b.sum()
-	return json.Marshal(b)
-}
-
-// DecodeBackup reads what EncodeBackup wrote.
-func DecodeBackup(encoded []byte) (*Record, CodeSet, error) {
-	var b backup
-	switch err := json.Unmarshal(encoded, &b); {
-	case err != nil:
-		return nil, CodeSet{}, err
-	case b.Format != Format:
-		return nil, CodeSet{}, fmt.Errorf("it has format %d, and this keyrhythm reads format %d", b.Format, Format)
-	case !bytes.Equal(b.Checksum, b.sum()) || !b.Record.Seal.whole():
-		return nil, CodeSet{}, errors.New("its checksum does not match")
+// DecodeBackup reads what EncodeBackup wrote for the named account.
+func DecodeBackup(name string, encoded []byte) (*Record, CodeSet, error) {
+	parts, ok := splitParts(encoded)
+	if ok && len(parts) > 0 && len(parts[0]) == 1 && parts[0][0] != Format {
+		return nil, CodeSet{}, fmt.Errorf("it has format %d, and this keyrhythm reads format %d", parts[0][0], Format)
 	}
-	codes, err := DecodeCodes(b.Codes)
-	return &b.Record, codes, err
+	if ok && len(parts) == 4 {
+		record, recordErr := encodedRecord{accountPart: parts[1], sealPart: parts[2]}.decode(name)
+		encodedCodes, _ := verified(name, parts[3])
+		if codes, ok := decodeCodes(encodedCodes); ok && recordErr == nil && record.Name == name {
+			return record, codes, nil
+		}
+	}
+	return nil, CodeSet{}, errors.New("it is damaged, or is another account's")
 }

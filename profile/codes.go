@@ -42,18 +42,16 @@ const statesOffset = 1 + 8
 // Left counts the codes that are not spent.
 func (s *CodeSet) Left() int { return bytes.Count(s.States[:], []byte{unspent}) }
 
-// Encode returns the set as it is stored and exported.
-func (s *CodeSet) Encode() []byte {
+func (s *CodeSet) encode() []byte {
 	encoded, _ := binary.Append(nil, binary.BigEndian, s) // the type has a fixed size
 	return encoded
 }
 
-// DecodeCodes reads what Encode wrote.
-func DecodeCodes(encoded []byte) (set CodeSet, err error) {
+func decodeCodes(encoded []byte) (set CodeSet, ok bool) {
 	if n, err := binary.Decode(encoded, binary.BigEndian, &set); err != nil || n != len(encoded) || set.Format != Format {
-		return CodeSet{}, errors.New("the recovery codes are damaged")
+		return CodeSet{Format: Format}, false
 	}
-	return set, nil
+	return set, true
 }
 
 // ParseCode hashes an answer if it has the form of a code, however it is spaced or cased.
@@ -89,8 +87,7 @@ func OpenCodes(path string) *Codes { return &Codes{folder: folder{path, 0o700, 0
 // Get returns an account's codes. An account without a readable file has none left.
 func (c *Codes) Get(name string) CodeSet {
 	encoded, _ := os.ReadFile(c.folder.join(namePrefix + name))
-	set, _ := DecodeCodes(encoded)
-	set.Format = Format
+	set, _ := decodeCodes(encoded)
 	return set
 }
 
@@ -112,7 +109,7 @@ func (c *Codes) Issue(name string) ([]string, error) {
 	if err := c.retire(old.issued()); err != nil {
 		return nil, err
 	}
-	return codes, c.folder.replace(map[string][]byte{namePrefix + name: set.Encode()})
+	return codes, c.folder.replace(map[string][]byte{namePrefix + name: set.encode()})
 }
 
 // Has reports whether a code was issued to the account, spent or not.
@@ -169,7 +166,7 @@ func (c *Codes) Merge(incoming map[string]CodeSet) (changed map[string]bool, err
 			}
 		}
 		if merged != ours {
-			files[namePrefix+name], changed[name] = merged.Encode(), true
+			files[namePrefix+name], changed[name] = merged.encode(), true
 		}
 	}
 	if err := c.retire(replaced); err != nil {

@@ -53,6 +53,8 @@ func checksum(name string, value []byte) []byte {
 	return binary.BigEndian.AppendUint32(nil, crc32.Update(crc32.ChecksumIEEE([]byte(name)), crc32.IEEETable, value))
 }
 
+func withChecksum(name string, value []byte) []byte { return append(checksum(name, value), value...) }
+
 func verified(name string, value []byte) ([]byte, bool) {
 	if len(value) < crc32.Size || !bytes.Equal(value[:crc32.Size], checksum(name, value[crc32.Size:])) {
 		return nil, false
@@ -65,7 +67,7 @@ func encodeRecord(record *Record) encodedRecord {
 	seal := joinParts(record.Seal.Salt, record.Seal.Current, record.Seal.Previous)
 	encoded := encodedRecord{accountPart: account, sealPart: seal, recentPart: record.Recent}
 	for part, value := range encoded {
-		encoded[part] = append(checksum(record.Name, value), value...)
+		encoded[part] = withChecksum(record.Name, value)
 	}
 	return encoded
 }

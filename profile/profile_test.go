@@ -175,18 +175,16 @@ func TestNoOrderOfEventsRevivesACode(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	secret, err := simulatedSecret(8).encode()
 	must(f, err)
-	backup, err := EncodeBackup(sealed(f, &Key{}, 8), CodeSet{Format: Format})
-	must(f, err)
 	f.Add(secret)
-	f.Add(backup)
+	f.Add(EncodeBackup(sealed(f, &Key{}, 8), CodeSet{Format: Format}))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if secret, err := decodeSecret(data); err == nil {
 			if _, err := secret.encode(); err != nil {
 				t.Error(err)
 			}
 		}
-		if record, _, err := DecodeBackup(data); err == nil && !record.Seal.whole() {
-			t.Error("a backup with no seal was taken")
+		if record, _, err := DecodeBackup("alice", data); err == nil && record.Name != "alice" {
+			t.Error("another account's backup was taken")
 		}
 	})
 }

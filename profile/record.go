@@ -88,9 +88,9 @@ type Decision struct {
 
 // Record is all that the store holds for an account.
 type Record struct {
-	Account `json:"account"`
-	Seal    Seal   `json:"seal"`
-	Recent  []byte `json:"-"` // a line of JSON for each decision, which a login need not parse
+	Account
+	Seal   Seal
+	Recent []byte // a line of JSON for each decision, which a login need not parse
 }
 
 // Note adds a decision, and forgets the oldest.

@@ -27,9 +27,9 @@ var ErrWrongPassword = errors.New("the password does not open the profile")
 // since another PAM module may yet refuse the change. The two share a salt, so
 // one derivation tries both.
 type Seal struct {
-	Salt     []byte `json:"salt"`
-	Current  []byte `json:"current"`
-	Previous []byte `json:"previous,omitempty"`
+	Salt     []byte
+	Current  []byte
+	Previous []byte
 }
 
 // Key opens and closes one account's seal.
@@ -119,5 +119,3 @@ func (r *Record) Put(key *Key, secret *Secret) error {
 	r.Keyboards = slices.Compact(r.Keyboards)
 	return nil
 }
-
-func (s *Seal) whole() bool { return len(s.Salt) == saltSize && len(s.Current) > nonceSize }

@@ -1,9 +1,6 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,27 +12,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"keyrhythm/internal/client"
+	"keyrhythm/internal/exportfile"
 	"keyrhythm/internal/hint"
 	"keyrhythm/internal/wire"
 )
-
-const (
-	exportFormat  = 1
-	largestExport = 4 << 30
-)
-
-// exportFile is one JSON document, so that a file cut short cannot pass for a whole one.
-type exportFile struct {
-	Format   int           `json:"keyrhythm_export"`
-	Accounts []wire.Backup `json:"accounts"`
-}
 
 func exportCommand() *cobra.Command {
 	var output string
 	command := &cobra.Command{
 		Use:     "export [USER...]",
 		Short:   "Write sealed profiles, everyone's by default, for a backup or another machine",
-		Example: "  sudo keyrhythm export --output profiles.json",
+		Example: "  sudo keyrhythm export --output profiles.txt",
 		RunE: func(_ *cobra.Command, args []string) error {
 			if output == "" || output == "-" {
 				return export(os.Stdout, args)
@@ -64,27 +51,17 @@ func writeAtomically(path string, write func(io.Writer) error) error {
 }
 
 func export(file io.Writer, users []string) error {
-	out := bufio.NewWriterSize(file, 1<<16)
-	_, _ = fmt.Fprintf(out, `{"keyrhythm_export":%d,"accounts":[`, exportFormat) // Flush reports it
-	separator, written := "\n", map[string]bool{}
+	out := exportfile.NewWriter(file)
 	for i := range max(len(users), 1) {
 		r, err := request(users[i:], wire.Command{Action: wire.ActionExport, Everyone: len(users) == 0})
+		if err == nil {
+			err = client.Export(r, out.Add)
+		}
 		if err != nil {
 			return err
 		}
-		if err := client.Each(r, func(backup wire.Backup) error {
-			name, err := json.Marshal(backup.User)
-			if !written[backup.User] {
-				_, _ = fmt.Fprintf(out, `%s{"user":%s,"uid":%d,"profile":%s}`, separator, name, backup.UID, backup.Profile)
-			}
-			separator, written[backup.User] = ",\n", true
-			return err
-		}); err != nil {
-			return err
-		}
 	}
-	_, _ = out.WriteString("\n]}\n")
-	return out.Flush()
+	return out.Close()
 }
 
 func importCommand() *cobra.Command {
@@ -95,7 +72,7 @@ func importCommand() *cobra.Command {
 		Long: `Read profiles that export wrote; "-" is standard input. Accounts are matched by name.
 Of two copies of a profile the one changed last is kept, and a spent recovery code
 stays spent. To go back to an older copy, delete the profile first.`,
-		Example: "  sudo keyrhythm import profiles.json",
+		Example: "  sudo keyrhythm import profiles.txt",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			backups, err := readExport(args[0])
@@ -117,28 +94,14 @@ func readExport(path string) (backups []wire.Backup, err error) {
 		}
 		defer func() { _ = file.Close() }()
 	}
-	tooLarge := hint.New(path+" is over 4 GiB", "export fewer accounts at a time")
-	if node, err := file.Stat(); err == nil && node.Size() > largestExport {
-		return nil, tooLarge
-	}
-	text, err := io.ReadAll(io.LimitReader(file, largestExport+1))
-	if len(text) > largestExport {
-		return nil, tooLarge
-	}
-	var exported exportFile
-	if text = bytes.TrimPrefix(text, []byte("\ufeff")); err == nil {
-		err = json.Unmarshal(text, &exported)
-	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		err = fmt.Errorf("line %d: %w", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), err)
-	}
-	if err == nil && exported.Format != exportFormat {
-		err = fmt.Errorf(`"keyrhythm_export" is %d, and this keyrhythm reads %d`, exported.Format, exportFormat)
+	err = exportfile.ErrTooLarge
+	if node, statErr := file.Stat(); statErr != nil || node.Size() <= exportfile.MaxSize {
+		backups, err = exportfile.Read(file)
 	}
 	if err != nil {
-		return nil, hint.New(fmt.Sprintf("%s is not a whole export: %v", path, err), "export it again, and copy it unchanged")
+		return nil, hint.New(fmt.Sprintf("cannot import %s: %v", path, err), "export it again, a few accounts at a time if need be, and copy it unchanged")
 	}
-	return exported.Accounts, nil
+	return backups, nil
 }
 
 func importBackups(backups []wire.Backup, enforceRoot bool) error {

@@ -68,8 +68,17 @@ func One[T wire.Data](request Request) (value T, err error) {
 
 // Each runs a command, and passes on each value that it sends back.
 func Each[T wire.Data](request Request, use func(T) error) error {
+	return parsing(request, wire.ParseData[T], use)
+}
+
+// Export runs an export, and passes on each account.
+func Export(request Request, use func(wire.Backup) error) error {
+	return parsing(request, wire.ParseBackup, use)
+}
+
+func parsing[T wire.Data | wire.Backup](request Request, parse func(wire.Frame) (T, error), use func(T) error) error {
 	return request.run(func(frame wire.Frame) error {
-		value, err := wire.ParseData[T](frame)
+		value, err := parse(frame)
 		if err != nil {
 			return err
 		}
@@ -132,7 +141,7 @@ func (r *Request) send(conn io.Writer) error {
 	}
 	err := wire.WriteData(conn, r.Command)
 	for i := 0; i < len(r.Upload) && err == nil; i++ {
-		err = wire.WriteData(conn, r.Upload[i])
+		err = wire.WriteBackup(conn, r.Upload[i])
 	}
 	return err
 }

@@ -1,11 +1,12 @@
 package doctor
 
 import (
-	"os/user"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"keyrhythm/internal/groups"
 )
 
 // person is who is logging in.
@@ -15,20 +16,7 @@ type person struct {
 }
 
 func lookUp(name string) *person {
-	return &person{name: name, groups: sync.OnceValues(func() ([]string, error) {
-		account, err := user.Lookup(name)
-		if err != nil {
-			return nil, err
-		}
-		ids, err := account.GroupIds()
-		var names []string
-		for _, id := range ids {
-			if group, err := user.LookupGroupId(id); err == nil {
-				names = append(names, group.Name)
-			}
-		}
-		return names, err
-	})}
+	return &person{name: name, groups: sync.OnceValues(func() ([]string, error) { return groups.Of(name) })}
 }
 
 // chance is whether a Match line applies.

@@ -1,13 +1,10 @@
 package wire
 
-import (
-	"encoding/json"
-	"time"
-)
+import "time"
 
 // Data lists what a Data frame can hold.
 type Data interface {
-	Command | Health | Status | []Summary | []Decision | Codes | Verdict | Backup | Imported
+	Command | Health | Status | []Summary | []Decision | Codes | Verdict | Imported
 }
 
 // Action names a CLI command.
@@ -113,13 +110,6 @@ type Verdict struct {
 	Reason    string  `json:"reason"`
 	Score     float64 `json:"score"`
 	Threshold float64 `json:"threshold"`
-}
-
-// Backup is one account in an export. Only the daemon reads Profile.
-type Backup struct {
-	User    string          `json:"user"`
-	UID     uint32          `json:"uid"`
-	Profile json.RawMessage `json:"profile"`
 }
 
 // Imported counts what an import did.

@@ -17,7 +17,7 @@ import (
 // Version is the protocol's version.
 const Version = 1
 
-// The longest frames: MaxFrame for all but Data, which can hold a whole profile.
+// The longest frames: MaxFrame for all but Data and Backup.
 const (
 	MaxFrame = 4096
 	MaxData  = 16 << 20
@@ -37,6 +37,7 @@ const (
 	KindDone                   // a Result
 	KindData                   // JSON, to or from the CLI
 	KindFail                   // a hint.Error in JSON, to the CLI
+	KindBackup                 // a Backup, to or from the CLI
 )
 
 // Result ends an exchange.

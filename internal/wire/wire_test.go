@@ -59,6 +59,9 @@ func FuzzRequest(f *testing.F) {
 		if _, err := ParseData[Command](frame); err == nil && frame.Kind != KindData {
 			t.Error("a command in another kind of frame")
 		}
+		if backup, err := ParseBackup(frame); err == nil && 5+len(backup.User)+len(backup.Profile) != len(frame.Body) {
+			t.Errorf("%+v is not the whole frame", backup)
+		}
 		answer, _ := ParseAnswer(frame)
 		if keys, err := ParseKeystrokes(answer); err == nil {
 			if text, entry := terminal.Replay(keys); len(entry) > len(text)+1 {
