@@ -64,17 +64,18 @@ func (d *Daemon) commit(records ...*profile.Record) error {
 	return d.markers.Write(markers...)
 }
 
-// remove unenrolls an account. The markers go first: without a record they would refuse its owner.
+// remove unenrolls an account. The markers go first, since without a record they would refuse
+// its owner. The codes go last, since a record that survives gets its markers back.
 func (d *Daemon) remove(id profile.Identity) error {
 	d.changing.Lock()
 	defer d.changing.Unlock()
-	if err := errors.Join(d.markers.Remove(id), d.codes.Delete(id.Name)); err != nil {
+	if err := d.markers.Remove(id); err != nil {
 		return err
 	}
 	if err := d.store.Delete(id.Name); err != nil {
 		return err
 	}
-	return d.store.Scrub()
+	return errors.Join(d.codes.Delete(id.Name), d.store.Scrub())
 }
 
 // rebind moves a record to its account's present name and uid.

@@ -31,6 +31,8 @@ type attempt struct {
 	typed     line // the password, if it was typed at a prompt of ours
 	forwarded bool // an earlier PAM module has checked it
 
+	untold *profile.Untold // as it was before this attempt added to it
+
 	salt   []byte
 	key    *profile.Key
 	unlock func() // set while the account's lock is held; record and secret are current only then

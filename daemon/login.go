@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -172,6 +173,7 @@ func (a *attempt) recordRefusal(found finding) {
 	}
 	rightPassword := a.secret != nil || a.forwarded && a.caller.trusted
 	if a.counts() && rightPassword {
+		a.untold = cmp.Or(a.untold, new(a.record.Untold))
 		a.record.Untold = profile.Untold{Count: a.record.Untold.Count + 1, Last: time.Now(), Service: a.caller.service}
 	}
 	// An observed try was let in, so whatever follows it is no retry.
@@ -182,12 +184,13 @@ func (a *attempt) recordRefusal(found finding) {
 }
 
 func (a *attempt) tellUntold() {
-	if a.hold(); a.record == nil || a.record.Untold.Count == 0 || a.stance != profile.Enforce {
+	if a.hold(); a.record == nil || a.stance != profile.Enforce {
 		return
 	}
-	untold := a.record.Untold
-	a.inform(fmt.Sprintf("your correct password was rejected %s, most recently at %s (%s)",
-		count(untold.Count, "time"), untold.Last.Local().Format(timeLayout), untold.Service))
+	if untold := cmp.Or(a.untold, &a.record.Untold); untold.Count > 0 {
+		a.inform(fmt.Sprintf("your correct password was rejected %s, most recently at %s (%s)",
+			count(untold.Count, "time"), untold.Last.Local().Format(timeLayout), untold.Service))
+	}
 	if a.caller.trusted { // a locker may not have shown it
 		a.record.Untold = profile.Untold{}
 	}

@@ -60,10 +60,12 @@ func (s *session) unenroll(command wire.Command) error {
 			s.warn("the account is no longer checked, but its record stays in the damaged store")
 			return "store damaged", nil
 		}
-		if err == nil {
-			s.inform(id.Name + " is no longer enrolled")
+		if err != nil {
+			s.SyncMarkers()
+			return "", err
 		}
-		return "", err
+		s.inform(id.Name + " is no longer enrolled")
+		return "", nil
 	})
 }
 

@@ -19,6 +19,7 @@ const helloDeadline = 2 * time.Second
 type session struct {
 	*Daemon
 	conn   *net.UnixConn
+	peer   *unix.Ucred
 	hello  wire.Hello
 	caller caller
 	target profile.Identity // the account asked about
@@ -52,7 +53,7 @@ func (d *Daemon) Serve(listener *net.UnixListener) {
 			hangUp()
 			continue
 		}
-		go (&session{Daemon: d, conn: conn, asked: capture.Now()}).serve(peer, hangUp)
+		go (&session{Daemon: d, conn: conn, peer: peer, asked: capture.Now()}).serve(hangUp)
 	}
 }
 
@@ -81,7 +82,7 @@ func (d *Daemon) admit(uid uint32) (leave func(), admitted bool) {
 	return func() { uncount(); d.connections.strangers.Add(-1) }, d.connections.strangers.Add(1) <= strangerConnections
 }
 
-func (s *session) serve(peer *unix.Ucred, hangUp func()) {
+func (s *session) serve(hangUp func()) {
 	defer s.tidy()
 	defer hangUp()
 	defer func() {
@@ -99,7 +100,7 @@ func (s *session) serve(peer *unix.Ucred, hangUp func()) {
 		s.finish(wire.Unavailable)
 		return
 	}
-	s.caller = s.identify(peer, &s.hello)
+	s.caller = s.identify(s.peer, &s.hello)
 	s.target = profile.Identity{Name: s.hello.User, UID: s.hello.UID}
 	if s.caller.trusted && !s.caller.root {
 		owner := connectionOwner{uid: s.caller.realUID, setuid: true}

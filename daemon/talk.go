@@ -78,6 +78,8 @@ func (s *session) question(kind wire.Kind, body []byte) ([]byte, error) {
 		return nil, err
 	}
 	s.asked = capture.Now()
+	// Or a caller could keep a prompt open while someone else took the seat, and catch their keys.
+	s.caller.local = s.caller.local && s.identify(s.peer, &s.hello).local
 	return wire.ParseAnswer(frame)
 }
 

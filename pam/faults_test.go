@@ -107,6 +107,10 @@ func TestADiskThatTakesNoWrites(t *testing.T) {
 	m.expect(rig.AuthError, console(), m.owner, "too many rejections")
 	m.expect(rig.Success, answering(console(), m.codes[0]), nil)
 	m.cliFails(rig.Root, "cannot write", "pause", "alice", "--for", "1h")
+	m.cliFails(rig.Root, "cannot write", "delete", "alice")
+	if left := m.status().CodesLeft; left != 7 {
+		t.Errorf("after a failed delete, %d codes are left", left)
+	}
 	if !bytes.Equal(before, m.readStore()) {
 		t.Fatal("the store was written after all")
 	}

@@ -65,6 +65,19 @@ func TestOtherCallersNeverCatchTheOwnersEntry(t *testing.T) {
 	m.expect(rig.AuthError, sudo(), m.owner)
 }
 
+func TestAPromptKeptOpenDoesNotKeepTheSeat(t *testing.T) {
+	needRoot(t)
+	m := enrolled(t)
+	m.must(m.SetSeat(rig.Bob.UID))
+	m.must(m.Service("su", "auth required pam_permit.so\nauth required "+m.Module()))
+	m.expect(rig.AuthError, rig.Call{Service: "su", User: "alice", RealUID: rig.Bob.UID, Answer: func(string) string {
+		m.must(m.SetSeat(rig.Alice.UID))
+		m.must(m.Keyboard.Type(rig.Password, m.owner()))
+		return rig.Password
+	}}, nil)
+	m.expect(rig.Success, locker(), nil)
+}
+
 func TestRootCallersThatAreLocal(t *testing.T) {
 	m := enrolled(t)
 	greeter := rig.Call{Service: "sddm", User: "alice", Password: rig.Password}

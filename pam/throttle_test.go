@@ -97,4 +97,8 @@ func TestTheOwnerIsToldOfRejections(t *testing.T) {
 	if outcome := m.expect(rig.Success, console(), m.owner); len(outcome.Said) > 0 {
 		t.Errorf("told again: %q", outcome.Said)
 	}
+	outcome := m.expect(rig.Success, answering(rig.SSH("alice"), m.codes[0]), nil)
+	if strings.Contains(strings.Join(outcome.Said, ""), "was rejected") {
+		t.Errorf("told of this very login: %q", outcome.Said)
+	}
 }
