@@ -3,9 +3,7 @@ package daemon
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"keyrhythm/internal/hint"
@@ -129,38 +127,4 @@ func (d *Daemon) damaged(names []string) []string {
 	names = slices.DeleteFunc(names, func(name string) bool { return intact[name] })
 	slices.Sort(names)
 	return names
-}
-
-// accountLocks orders the changes to each account. No lock is held across a prompt.
-type accountLocks struct {
-	mu   sync.Mutex
-	held map[string]chan struct{}
-}
-
-func (l *accountLocks) names() []string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return slices.Collect(maps.Keys(l.held))
-}
-
-func (l *accountLocks) lock(name string) (unlock func()) {
-	l.mu.Lock()
-	for l.held[name] != nil {
-		released := l.held[name]
-		l.mu.Unlock()
-		<-released
-		l.mu.Lock()
-	}
-	defer l.mu.Unlock()
-	if l.held == nil {
-		l.held = map[string]chan struct{}{}
-	}
-	released := make(chan struct{})
-	l.held[name] = released
-	return func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		delete(l.held, name)
-		close(released)
-	}
 }

@@ -1,8 +1,9 @@
 // Package daemon answers the PAM module and the CLI.
 //
 // A login reads top to bottom in login.go. caller.go decides whom to believe,
-// typing.go finds the entry, judge.go scores and learns it, and wayout.go is
-// what remains when rhythm cannot pass. The CLI's commands start in command.go.
+// typing.go finds the entry, judge.go scores it, decision.go records the result,
+// and wayout.go is what remains when rhythm cannot pass. The CLI's commands
+// start in command.go.
 package daemon
 
 import (
