@@ -57,7 +57,6 @@ func New(root paths.Root, version string) (*Daemon, error) {
 		derivations: newDerivationLimits(),
 		attempts:    newRateLimit(20, 3*time.Second),
 		codeTries:   newRateLimit(5, time.Minute),
-		idle:        time.AfterFunc(idleAfter, ReleaseMemory),
 	}
 	if root != paths.System {
 		// In a folder of one's own, as in the demo, one is root.
@@ -67,6 +66,7 @@ func New(root paths.Root, version string) (*Daemon, error) {
 	_ = os.MkdirAll(root.State(), 0o711)
 	d.store = profile.OpenStore(filepath.Join(root.State(), "profiles.db"))
 	logFault(d.store.Err())
+	d.idle = time.AfterFunc(idleAfter, d.ReleaseMemory)
 	d.loadSettings()
 	d.listenIfNeeded()
 	return d, nil

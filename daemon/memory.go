@@ -23,7 +23,10 @@ func TuneMemory() {
 
 // ReleaseMemory hands freed memory back to the kernel, and with it whatever
 // Argon2 and the detectors left there.
-func ReleaseMemory() { debug.FreeOSMemory() }
+func (d *Daemon) ReleaseMemory() {
+	d.store.ReleasePages()
+	debug.FreeOSMemory()
+}
 
 // derivationLimits bound Argon2's memory. Unprivileged peers queue on their
 // own, so that they cannot hold up a login.

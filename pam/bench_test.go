@@ -211,7 +211,12 @@ func BenchmarkFirstLogin(b *testing.B) {
 }
 
 func BenchmarkIdle(b *testing.B) {
-	m := newBench(b, 8, 1)
+	for _, profiles := range []int{1, 10_000} {
+		b.Run(fmt.Sprint("profiles=", profiles), func(b *testing.B) { idle(b, newBench(b, 8, profiles)) })
+	}
+}
+
+func idle(b *testing.B, m bench) {
 	m.expect(rig.Success, m.as(console()), m.owner)
 	switches := func() (total int) {
 		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/status", m.Daemon.Process.Pid))

@@ -93,7 +93,7 @@ func feedWatchdog(d *daemon.Daemon) {
 		d.Probe()
 		notify(systemd.SdNotifyWatchdog)
 		if ticks%100 == 0 { // the collector does not run by itself
-			daemon.ReleaseMemory()
+			d.ReleaseMemory()
 		}
 	}
 }
