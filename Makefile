@@ -9,9 +9,8 @@ SBINDIR ?= $(PREFIX)/sbin
 DATADIR ?= $(PREFIX)/share
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 # libpam looks in one folder only, whatever the prefix.
-PAMDIR  ?= $(patsubst %/pam_permit.so,%,$(firstword $(wildcard \
-	/usr/lib/$(shell $(CC) -print-multiarch)/security/pam_permit.so \
-	/usr/lib64/security/pam_permit.so) /usr/lib/security))
+PAMDIR  ?= $(patsubst %/pam_permit.so,%,$(firstword $(wildcard $(addsuffix /security/pam_permit.so, \
+	/usr/lib/$(shell uname -m)-linux-* /usr/lib64 /usr/lib/*-linux-*)) /usr/lib/security))
 # Which file of packaging/pam.d fits this system: debian, fedora or arch.
 FAMILY  ?= $(if $(wildcard /etc/pam.d/common-auth),debian,$(if $(wildcard /etc/pam.d/password-auth),fedora,arch))
 
@@ -39,13 +38,16 @@ FUZZTIME ?= 10s
 
 all: $(BUILD)/keyrhythm $(BUILD)/keyrhythmd $(BUILD)/pam_keyrhythm.so
 
-$(BUILD)/keyrhythm $(BUILD)/keyrhythmd: $(SOURCES) | build-packages
+$(BUILD)/keyrhythm $(BUILD)/keyrhythmd: $(SOURCES) $(BUILD)/.version-$(VERSION) | build-packages
 	CGO_ENABLED=1 $(GO_BUILD) -o $@ ./cmd/$(@F)
 	@touch $@
 
 $(BUILD)/pam_keyrhythm.so: Makefile $(wildcard pam/*.[ch]) pam/exports.map | build-packages
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(MODULE_FLAGS) $(LDFLAGS) -o $@ pam/*.c -lpam
+
+$(BUILD)/.version-$(VERSION):
+	@mkdir -p $(@D) && rm -f $(@D)/.version-* && touch $@
 
 build-packages:
 	@$(NEED) gcc libc6-dev libpam0g-dev
@@ -60,12 +62,12 @@ LAYOUT = DESTDIR='$(DESTDIR)' PREFIX='$(PREFIX)' BINDIR='$(BINDIR)' SBINDIR='$(S
 	UNITDIR='$(UNITDIR)' PAMDIR='$(PAMDIR)' FAMILY='$(FAMILY)' BUILD='$(BUILD)'
 
 install: all
-	$(LAYOUT) packaging/files.sh install
+	@$(LAYOUT) packaging/files.sh install
 	$(if $(DESTDIR),,packaging/scripts/activate.sh)
 
 uninstall:
 	$(if $(DESTDIR),,packaging/scripts/deactivate.sh remove)
-	$(LAYOUT) packaging/files.sh remove
+	@$(LAYOUT) packaging/files.sh remove
 	$(if $(DESTDIR),,packaging/scripts/forget.sh remove)
 
 demo: all demo-packages

@@ -79,7 +79,7 @@ func TestDaemonDown(t *testing.T) {
 func TestReboot(t *testing.T) {
 	g := fresh(t)
 	g.run("systemd-run --on-active=1 --timer-property=AccuracySec=1ms systemctl reboot")
-	if !eventually(func() bool { return !machine.agentListens() }) || !booted() {
+	if !eventually(func() bool { return !machine.agentListens() }) || !eventually(machine.agentListens) {
 		t.Fatal("the guest did not reboot")
 	}
 	g.console(gettyConsole).login("alice", g.owner.types(alicePassword)).prompt(shellPrompt)

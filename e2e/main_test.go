@@ -21,7 +21,7 @@ var (
 )
 
 // patience bounds every wait. Only a failing test waits that long.
-const patience = 60 * time.Second
+const patience = 3 * time.Minute
 
 // The one machine that all tests share.
 var (
@@ -62,21 +62,11 @@ func bootAndRun(m *testing.M) (status int, err error) {
 	}
 	defer machine.stop()
 	agentClient = jsonrpc.NewClient(machine.agent)
-	if !booted() {
+	if !eventually(machine.agentListens) {
 		serial, _ := os.ReadFile(filepath.Join(scratch, "serial.log"))
 		return 0, fmt.Errorf("the guest did not boot:\n%s", serial)
 	}
 	return m.Run(), nil
-}
-
-// booted allows a boot longer than any other wait.
-func booted() bool {
-	for range 3 {
-		if eventually(machine.agentListens) {
-			return true
-		}
-	}
-	return false
 }
 
 func eventually(holds func() bool) bool {

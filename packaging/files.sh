@@ -4,6 +4,13 @@ set -eu
 umask 022
 action=$1
 
+# A stack that names a module which libpam cannot find refuses everyone.
+if [ "$action" = install ] && [ -z "$DESTDIR" ] && [ ! -e "$PAMDIR/pam_permit.so" ]; then
+	echo "keyrhythm: $PAMDIR is not where this system keeps PAM modules; nothing was installed" >&2
+	echo "hint: set PAMDIR to the folder that holds pam_permit.so" >&2
+	exit 1
+fi
+
 # place MODE TARGET COMMAND... installs what the command prints.
 place() {
 	mode=$1 target=$DESTDIR$2
@@ -55,3 +62,5 @@ for page in keyrhythm.1 keyrhythm.toml.5 keyrhythmd.8 pam_keyrhythm.8; do
 	place 644 "$DATADIR/man/man${page##*.}/$page.gz" gzip -9nc "packaging/man/$page"
 done
 link "$DATADIR/man/man1/keyrhythm-ssh.1.gz" keyrhythm.1.gz
+
+[ "$action" != remove ] || rmdir "$DESTDIR/etc/keyrhythm" 2>/dev/null || true
