@@ -8,9 +8,11 @@ import (
 	"io"
 	"math"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"keyrhythm/internal/hint"
 	"keyrhythm/rhythm"
@@ -98,6 +100,7 @@ func (p *parser) parse(text []byte) error {
 		}
 		switch {
 		case len(cells) == 0:
+		case p.header == nil && len(cells) <= labels && !strings.EqualFold(cells[0], "subject"): // a title
 		case p.header == nil:
 			err = p.readHeader(cells)
 		default:
@@ -108,6 +111,9 @@ func (p *parser) parse(text []byte) error {
 			return fmt.Errorf("line %d: %w", line, err)
 		}
 	}
+	if p.header == nil {
+		return errors.New(`line 1: no header that starts with "subject" follows`)
+	}
 	if len(p.data.Subjects) == 0 {
 		return errors.New("there are no rows of timings")
 	}
@@ -117,11 +123,10 @@ func (p *parser) parse(text []byte) error {
 	return nil
 }
 
-// separator returns the first comma, semicolon or tab after the header's first word.
+// separator returns the comma, semicolon or tab after the header's first word.
 func separator(text []byte) rune {
-	text = bytes.TrimLeft(text, ",;\t\r\n ")
-	if i := bytes.IndexAny(text, ",;\t"); i >= 0 {
-		return rune(text[i])
+	if match := regexp.MustCompile(`(?im)^[ "]*subject[ "]*([,;\t])`).FindSubmatch(text[:min(len(text), 1<<16)]); match != nil {
+		return rune(match[1][0])
 	}
 	return ','
 }
@@ -154,8 +159,13 @@ func (p *parser) readRow(cells []string) error {
 	if len(cells) != len(p.header) {
 		return fmt.Errorf("there are %d values, but the header has %d columns", len(cells), len(p.header))
 	}
-	if cells[0] == "" {
-		return errors.New("the subject is empty")
+	for i, label := range cells[:labels] {
+		if label == "" || strings.ContainsFunc(label, unicode.IsControl) {
+			return fmt.Errorf("column %d (%.30q) holds %.30q, which cannot name a row", i+1, p.header[i], label)
+		}
+	}
+	if strings.EqualFold(cells[0], "total") {
+		return errors.New("a row of totals is nobody's typing")
 	}
 	entry, err := p.readTimes(cells)
 	if err != nil {
@@ -184,7 +194,7 @@ func (p *parser) readRow(cells []string) error {
 func (p *parser) readTimes(cells []string) (rhythm.Entry, error) {
 	entry := rhythm.Blank(len(p.data.Keys))
 	for i, cell := range cells[labels:] {
-		seconds, err := strconv.ParseFloat(cell, 64)
+		seconds, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64) // no time has thousands
 		if err != nil || math.IsNaN(seconds) || math.Abs(seconds) > 1e12 {
 			return nil, fmt.Errorf("column %d (%.30q) holds %.30q, which is not a number of seconds", labels+i+1, p.header[labels+i], cell)
 		}

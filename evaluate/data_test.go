@@ -24,6 +24,9 @@ func TestReadGivesTheSameHoweverTheFileWasSaved(t *testing.T) {
 		"byte-order mark": "\ufeff" + clean,
 		"CRLF":            strings.ReplaceAll(clean, "\n", "\r\n"),
 		"blank lines":     "\n" + strings.ReplaceAll(clean, "\n", "\n\n  \n,,,,,,\n"),
+		"a title":         "Typing study, May\nsubjects: 2\n\n" + strings.ReplaceAll(clean, ",", ";"),
+		"decimal commas":  strings.NewReplacer(",", ";", "0.", "0,", "1.", "1,").Replace(clean),
+		"capitals":        strings.Replace(clean, "subject,sessionIndex,rep,H.a,DD", "SUBJECT,SESSION,REP,h.a,dd", 1),
 		"trailing comma":  strings.ReplaceAll(clean, "\n", ",\n"),
 		"quotes":          strings.NewReplacer("subject", `"subject"`, "s1", `"s1"`).Replace(clean),
 	} {
@@ -38,20 +41,21 @@ func TestReadGivesTheSameHoweverTheFileWasSaved(t *testing.T) {
 
 func TestReadNamesTheFault(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                      "no rows",
-		header:                                  "no rows",
-		"Typing study\n" + clean:                "line 1: the header should start",
-		"subject,a,b,H.a,UD.a.b,DD.a.b,H.b\n":   "line 1: column 5",
-		"subject,a,b,H.a\n":                     "line 1: the header names 1 keys",
-		"subject,a,b,H.a,DD.a,UD.a,H.b,DD.b\n":  "line 1: the header should end",
-		header + "\ns,1,1,0.1,0.2\n":            "line 3: there are 5 values",
-		header + ",1,1,0.1,0.2,0.1,0.1\n":       "line 2: the subject is empty",
-		header + "s,1,1,0.1,,0.1,0.1\n":         `line 2: column 5 ("DD.a.a") holds ""`,
-		header + "s,1,1,0.1,NaN,0.1,0.1\n":      `holds "NaN"`,
-		header + "s,1,1,0.1,1e300,0.1,0.1\n":    `holds "1e300"`,
-		header + "s,1,1,\"0,1\",0.2,0.1,0.1\n":  `holds "0,1"`,
-		header + "s,1,1,\"0.1\"x,0.2,0.1,0.1\n": "line 2",
-		header + "s,1,1,100,200,100,100\n":      "cannot be in seconds",
+		"":                                       "no header",
+		header:                                   "no rows",
+		"s,1,1,1,2,1,1\n" + clean:                "line 1: the header should start",
+		"subject,a,b,H.a,UD.a.b,DD.a.b,H.b\n":    "line 1: column 5",
+		"subject,a,b,H.a\n":                      "line 1: the header names 1 keys",
+		"subject,a,b,H.a,DD.a,UD.a,H.b,DD.b\n":   "line 1: the header should end",
+		header + "\ns,1,1,0.1,0.2\n":             "line 3: there are 5 values",
+		header + ",1,1,0.1,0.2,0.1,0.1\n":        `line 2: column 1 ("subject") holds ""`,
+		header + "Total,9,9,1,2,1,1\n":           "line 2: a row of totals",
+		header + "s,1,1,0.1,,0.1,0.1\n":          `line 2: column 5 ("DD.a.a") holds ""`,
+		header + "s,1,1,0.1,NaN,0.1,0.1\n":       `holds "NaN"`,
+		header + "s,1,1,0.1,1e300,0.1,0.1\n":     `holds "1e300"`,
+		header + "s,1,1,\"0,1.2\",0.2,0.1,0.1\n": `holds "0,1.2"`,
+		header + "s,1,1,\"0.1\"x,0.2,0.1,0.1\n":  "line 2",
+		header + "s,1,1,100,200,100,100\n":       "cannot be in seconds",
 	} {
 		if _, err := evaluate.Read("f", strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
