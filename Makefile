@@ -102,7 +102,7 @@ fuzz: test-packages
 model:
 	GOEXPERIMENT=simd go run ./internal/train/cmd
 
-figures: $(BUILD)/keyrhythm
+figures:
 	evaluate/figures.sh
 
 package: all $(NFPM)

@@ -19,12 +19,12 @@ type Learned struct {
 // steady owner can look like one, so it rejects by no more than a retry makes up.
 const scriptCeiling = -0.5
 
-// Scale implements Detector.
+// Scale implements Detector. docs/accuracy.md says how the thresholds were chosen.
 func (Learned) Scale(pressesOnly bool) Scale {
 	if pressesOnly {
-		return Scale{Threshold: -1.75, Unit: 1}
+		return Scale{Threshold: -1.25, Unit: 1}
 	}
-	return Scale{Threshold: -1, Unit: 1}
+	return Scale{Threshold: -0.7, Unit: 1}
 }
 
 // Fit implements Detector.

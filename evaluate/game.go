@@ -75,33 +75,29 @@ func (g *game) playClassic(rows []Row) {
 	for _, row := range rows {
 		g.owner = append(g.owner, g.record(g.subject.ID, row, examiner.Judge(policy.Streak{}, row.Entry)))
 	}
-	g.attack(examiner)
+	g.attack(examiner, nil)
 }
 
 func (g *game) playDaily(kept int) {
 	for k := g.Enroll; k < kept; k++ {
-		examiner := g.Policy.Prepare(&g.history, g.path)
+		examiner, rows := g.Policy.Prepare(&g.history, g.path), g.subject.Rows[k*g.Every:]
 		if (k-g.Enroll)%attackEvery == 0 {
-			g.attack(examiner)
+			g.attack(examiner, rows)
 		}
-		rows := g.subject.Rows[k*g.Every:]
 		verdicts, outcome := logIn(examiner, rows)
 		g.owner, g.ownerLogins = append(g.owner, g.record(g.subject.ID, rows[0], verdicts[0])), append(g.ownerLogins, outcome)
 		if g.Relearn && outcome.rejections == policy.MaxRejections {
 			g.Policy.Relearn(&g.history, g.path, rows[0].Entry)
 		}
-		if !outcome.passed {
-			continue
+		if outcome.passed {
+			// A long streak runs into the next login's rows. Those are still to be scored, so they are not learned.
+			g.learn(&g.history, rows[:min(len(verdicts), g.Every)])
 		}
-		// A long streak runs into the next login's rows. Those are still to be scored, so they are not learned.
-		var tries []rhythm.Entry
-		for i, verdict := range verdicts[:min(len(verdicts), g.Every)] {
-			if verdict.Accepted() || verdict.Reason == policy.Mismatch {
-				tries = append(tries, rows[i].Entry)
-			}
-		}
-		g.Policy.Learn(&g.history, g.path, tries...)
 	}
+}
+
+func (g *game) learn(history *policy.History, tries []Row) {
+	g.Policy.Learn(history, g.path, g.Policy.WorthLearning(history, g.path, entriesOf(tries))...)
 }
 
 // logIn tries rows in turn until one passes or the account locks.
@@ -119,17 +115,34 @@ func logIn(examiner *policy.Examiner, rows []Row) ([]policy.Verdict, login) {
 	return verdicts, login{rejections: streak.Rejections}
 }
 
-func (g *game) attack(examiner *policy.Examiner) {
+// attack plays every impostor. next is the owner's rows from their next login on.
+func (g *game) attack(examiner *policy.Examiner, next []Row) {
 	blank := g.Blank.against(g.history.Entries, g.random)
 	for _, a := range g.attackers {
 		for _, row := range a.alone {
 			g.impostors = append(g.impostors, g.record(a.id, row, examiner.Judge(policy.Streak{}, blank(row.Entry))))
 		}
 		if g.Protocol == Daily {
-			_, outcome := logIn(examiner, mapRows(a.streak, blank))
+			met, rows := examiner, mapRows(a.streak, blank)
+			if g.Poison && len(rows) > 1 {
+				met, rows = g.poisoned(examiner, rows[0], next), rows[1:]
+			}
+			_, outcome := logIn(met, rows)
 			g.impostorLogins = append(g.impostorLogins, outcome)
 		}
 	}
+}
+
+// poisoned returns the examiner as it would be after an impostor's try, and then the owner's login at the same prompt.
+func (g *game) poisoned(examiner *policy.Examiner, try Row, next []Row) *policy.Examiner {
+	rows := append([]Row{try}, next[:min(len(next), policy.MaxRejections)]...)
+	verdicts, outcome := logIn(examiner, rows)
+	if !outcome.passed {
+		return examiner
+	}
+	history := g.history
+	g.learn(&history, rows[:len(verdicts)])
+	return g.Policy.Prepare(&history, g.path)
 }
 
 func (g *game) record(typist string, row Row, verdict policy.Verdict) Score {

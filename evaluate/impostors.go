@@ -25,10 +25,10 @@ const (
 	Synthetic Source = "synthetic" // each gap and hold from a random person's entry
 )
 
-// scripts is how many runs of a script attack each history.
-const scripts = 20
-
-var ScriptNoise = 0.08
+const (
+	scripts     = 20   // runs of a script that attack each history
+	scriptNoise = 0.08 // a hand's, so that the script is not caught for being too steady
+)
 
 // Impostors says who attacks each owner.
 type Impostors struct {
@@ -96,9 +96,8 @@ func (i Impostors) script(people []Subject, random *rand.Rand) []Subject {
 				if i.Source == Synthetic {
 					key = anyone()[k]
 				}
-				// The noise is a hand's, so that the script is not caught for being too steady.
 				noise := func(shift float64) rhythm.Millis {
-					return rhythm.Millis(math.Exp(shift + ScriptNoise*random.NormFloat64()))
+					return rhythm.Millis(math.Exp(shift + scriptNoise*random.NormFloat64()))
 				}
 				entry[k] = rhythm.Key{Hold: key.Hold * noise(0), Gap: key.Gap * noise(tempo)}
 			}

@@ -34,6 +34,7 @@ type Options struct {
 	Keys        int    // how many keys to keep, or zero for all
 	PressesOnly bool
 	Relearn     bool     // in Daily, an owner who is locked out gives a recovery code
+	Poison      bool     // in Daily, each impostor first makes one try just before a login of the owner's
 	Blank       Blanking // of impostors' timings
 	From        *Data    // the same people's old password, whose statistics carry over
 	Progress    func(done, total int)
@@ -69,6 +70,8 @@ func (o Options) check(data *Data) error {
 		return hint.New(data.Name+" has one subject, so nobody can be the impostor", "use a file with two or more subjects")
 	case o.Protocol == Split && !isPNN:
 		return hint.New("only pnn can be trained on impostors, as the split protocol needs", "add --detector pnn")
+	case o.Protocol != Daily && (o.Relearn || o.Poison):
+		return hint.New("--relearn and --poison need a profile that learns", "add --protocol daily")
 	case o.From != nil && (o.Keys > 0 || o.Protocol == Split || max(len(data.Keys), len(o.From.Keys)) > maxPassword):
 		return hint.New(fmt.Sprintf("--from needs whole passwords of up to %d keys, under classic or daily", maxPassword), "leave out --keys and --protocol split")
 	}

@@ -203,20 +203,29 @@ func TestDeadKeys(t *testing.T) {
 	}), password), nil)
 }
 
-func TestRejectedTriesAreLearnedOnlyAtTheSamePrompt(t *testing.T) {
+func TestOnlyTheOwnersRejectedTriesAtTheSamePromptAreLearned(t *testing.T) {
 	m := enrolled(t)
 	elsewhere := console()
 	elsewhere.TTY = "/dev/tty2"
-	for _, first := range []struct {
+	for name, first := range map[string]struct {
 		call    rig.Call
+		who     typist
 		learned int
-	}{{elsewhere, 1}, {console(), 2}} {
+	}{
+		"the owner elsewhere": {elsewhere, m.owner, 1},
+		"the owner here":      {console(), m.owner, 2},
+		"an impostor here":    {console(), m.impostor, 1},
+	} {
 		before := m.status().Entries
-		m.expect(rig.AuthError, first.call, m.impostor)
+		for range 8 { // a streak that even the owner's try cannot make up for
+			m.expect(rig.AuthError, elsewhere, m.impostor)
+		}
+		m.expect(rig.AuthError, first.call, first.who)
 		m.cli("unlock", "alice")
 		m.expect(rig.Success, console(), m.owner)
 		if learned := m.status().Entries - before; learned != first.learned {
-			t.Errorf("after a try on %s, %d entries were learned, want %d", first.call.TTY, learned, first.learned)
+			t.Errorf("after a try by %s, %d entries were learned, want %d", name, learned, first.learned)
 		}
+		m.must(m.Restart()) // for a fresh rate limit
 	}
 }

@@ -29,8 +29,7 @@ type History struct {
 // Len counts the entries typed for this password, up to MaxHistory. It says nothing of the password's length.
 func (h *History) Len() int { return len(h.Entries) + h.crowdedOut }
 
-// Learn adds trusted entries: an enrollment, or the tries of a streak that ended
-// in a pass. It ignores any that are not as long as the history's.
+// Learn adds trusted entries. It ignores any that are not as long as the history's.
 func (p Policy) Learn(history *History, path Path, entries ...rhythm.Entry) {
 	for _, entry := range entries {
 		if history.fits(entry) {
@@ -47,6 +46,16 @@ func (p Policy) Learn(history *History, path Path, entries ...rhythm.Entry) {
 	if tuner, ok := p.Detector.(detector.Tuner); ok && history.Positions() > 0 {
 		history.smoothing = tuner.Tune(history.Entries)
 	}
+}
+
+// WorthLearning picks from the tries of a login that ended in a pass. The
+// rejected ones are how a history follows its owner, but a thief may have typed
+// just before the owner did, so a try that is plainly someone else's is left out.
+func (p Policy) WorthLearning(history *History, path Path, tries []rhythm.Entry) []rhythm.Entry {
+	if len(tries) < 2 {
+		return tries
+	}
+	return slices.DeleteFunc(slices.Clone(tries), p.Prepare(history, path).foreign)
 }
 
 // Relearn adds an entry that was rejected but that a recovery code vouches for.

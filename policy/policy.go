@@ -16,14 +16,16 @@ const (
 
 // These are in the detector's units (see detector.Scale).
 const (
-	// strictnessStep is how far Lenient and Strict move the threshold.
-	strictnessStep = 1
-	// worstTry is the most that one try can count against its streak, so that an owner can make up for a fumble.
+	// A step is how far Lenient and Strict move the threshold. Scores of presses alone lie closer together.
+	strictnessStep        = 1
+	pressesStrictnessStep = 0.5
+	// worstTry is the most that one try can count against its streak, so that an owner
+	// can make up for a fumble. A try that is worse still is never learned.
 	worstTry = 2.5
 	// A price is added to the score for each missing timing, or an impostor could
 	// hide their worst ones behind Backspace. With holds, a blank hides more.
 	blankPrice        = 0.85
-	pressesBlankPrice = 0.5
+	pressesBlankPrice = 0.6
 	// carryAllowance eases the threshold just after a password change. Carried
 	// statistics are so broad that hardly an owner would pass the usual one.
 	carryAllowance = 1.75
@@ -110,18 +112,19 @@ func (p Policy) Prepare(history *History, path Path) *Examiner {
 	if past := history.past(); len(past.Entries) > 0 {
 		e.usual, e.score = usualIn(past.Entries, path), p.Detector.Fit(past)
 	}
+	step := float64(strictnessStep)
 	e.scale, e.price = p.Detector.Scale(false), blankPrice
 	if !e.usual.hasHolds() {
-		e.scale, e.price = p.Detector.Scale(true), pressesBlankPrice
+		e.scale, e.price, step = p.Detector.Scale(true), pressesBlankPrice, pressesStrictnessStep
 	}
 	if history.standIns() > 0 {
 		e.scale.Threshold += carryAllowance / float64(1+2*history.Len()) * e.scale.Unit
 	}
 	switch p.Strictness {
 	case Lenient:
-		e.scale.Threshold += strictnessStep * e.scale.Unit
+		e.scale.Threshold += step * e.scale.Unit
 	case Strict:
-		e.scale.Threshold -= strictnessStep * e.scale.Unit
+		e.scale.Threshold -= step * e.scale.Unit
 	case Balanced:
 	}
 	return e
@@ -149,4 +152,10 @@ func (e *Examiner) Judge(streak Streak, entry rhythm.Entry) Verdict {
 	streak.Rejections++
 	verdict.Streak = streak
 	return verdict
+}
+
+// foreign reports whether a try is plainly not the owner's fresh typing.
+func (e *Examiner) foreign(entry rhythm.Entry) bool {
+	verdict := e.Judge(Streak{}, entry)
+	return verdict.Score-verdict.Threshold > worstTry*e.scale.Unit || verdict.Reason != Match && verdict.Reason != Mismatch
 }

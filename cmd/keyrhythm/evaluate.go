@@ -22,12 +22,12 @@ import (
 const mostDivisions = 1000
 
 type evaluation struct {
-	protocol, detector, strictness        string
-	impostors, blank, subject             string
-	from, scores, report                  string
-	features                              []string
-	enroll, every, keys, divisions        int
-	pressesOnly, relearn, oneFactor, json bool
+	protocol, detector, strictness                string
+	impostors, blank, subject                     string
+	from, scores, report                          string
+	features                                      []string
+	enroll, every, keys, divisions                int
+	pressesOnly, relearn, poison, oneFactor, json bool
 }
 
 func evaluateCommand() *cobra.Command {
@@ -63,6 +63,7 @@ Protocols:
 	flags.IntVar(&e.keys, "keys", 0, "keep only the first `N` keys")
 	flags.BoolVar(&e.pressesOnly, "presses-only", false, "time the entries as a terminal over ssh would")
 	flags.BoolVar(&e.relearn, "relearn", false, "daily: an owner who fails ten tries gives a recovery code, and one try is learned")
+	flags.BoolVar(&e.poison, "poison", false, "daily: each impostor first makes one try just before a login of the owner's")
 	flags.StringVar(&e.blank, "blank", "", "hide N timings of each impostor's entry: random:N, slowest:N or worst:N")
 	flags.StringVar(&e.from, "from", "", "carry statistics over from the same people's old password in `OLD.csv`")
 	flags.IntVar(&e.divisions, "divisions", detector.DefaultDivisions, "pnn: search `N` values of each smoothing factor")
@@ -123,7 +124,8 @@ func (e *evaluation) options(given func(flag string) bool) (options evaluate.Opt
 	if given("keys") && e.keys < 1 {
 		return options, hint.New(fmt.Sprintf("cannot keep %d keys", e.keys), "give --keys 1 or more")
 	}
-	options.Subject, options.Keys, options.PressesOnly, options.Relearn = e.subject, e.keys, e.pressesOnly, e.relearn
+	options.Subject, options.Keys = e.subject, e.keys
+	options.PressesOnly, options.Relearn, options.Poison = e.pressesOnly, e.relearn, e.poison
 	if options.Impostors, err = evaluate.ParseImpostors(e.impostors); err != nil {
 		return options, err
 	}

@@ -95,11 +95,21 @@ func fading(n int, memory float32) []float32 {
 
 func known(value float32) bool { return rhythm.Millis(value).Known() }
 
+// Times are cut off where training ends. Beyond that a network's answer is
+// arbitrary, and an impostor could find a favourable one by holding a key down.
+const (
+	shortestHold = 10
+	longestHold  = 450
+	longestGap   = 4000
+)
+
+func holdOf(key rhythm.Key) float32 { return min(max(float32(key.Hold), shortestHold), longestHold) }
+
 // measure puts a position's times on scales where their noise is roughly even and their mean roughly zero.
 func measure(entry rhythm.Entry, position int) [channels]float32 {
 	missing := float32(math.NaN())
 	values := [channels]float32{missing, missing, missing, missing}
-	held, gap := float32(entry[position].Hold), float32(entry[position].Gap)
+	held, gap := holdOf(entry[position]), min(float32(entry[position].Gap), longestGap)
 	if known(held) {
 		values[hold] = log(held+30) - 4.8
 	}
@@ -109,7 +119,7 @@ func measure(entry rhythm.Entry, position int) [channels]float32 {
 	values[pressToPress] = log(gap+30) - 5.5
 	if known(held) {
 		values[releaseToPress] = 0.6*squash((gap-held)*0.01) - 0.5
-		if next := float32(entry[position+1].Hold); known(next) {
+		if next := holdOf(entry[position+1]); known(next) {
 			values[releaseToRelease] = 0.7*squash((gap-held+next)*0.01) - 1
 		}
 	}

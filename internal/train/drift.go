@@ -3,6 +3,7 @@ package train
 import "math"
 
 // drift is how a typist differs from day to day.
+// The sizes follow the changes between runs of 25 rows in the training files.
 // Part of each day's change lasts, and part is gone the next day.
 type drift struct {
 	dice           dice
@@ -17,8 +18,8 @@ func newDrift(people crowd, d dice) *drift {
 	dayLength := int(d.magnitude(10, 80))
 	return &drift{
 		dice: d, dayLength: dayLength, day: math.MinInt, phase: d.IntN(dayLength),
-		overall: times{size * d.around(0.04, 0.3), size * d.around(0.04, 0.3)},
-		local:   times{size * d.around(0.035, 0.3), size * d.around(0.045, 0.3)},
+		overall: times{size * d.around(0.06, 0.3), size * d.around(0.06, 0.3)},
+		local:   times{size * d.around(0.048, 0.3), size * d.around(0.075, 0.3)},
 		lasting: make([]times, keys), today: make([]times, keys),
 	}
 }
@@ -44,6 +45,7 @@ func (r *drift) drawChange() {
 	size := d.around(0.9, 0.4) // some days are odd
 	overall := times{d.normal(r.overall.hold), d.normal(r.overall.gap)}
 	for i := range r.today {
-		r.today[i] = times{size * (overall.hold + d.normal(r.local.hold)), size * (overall.gap + d.normal(r.local.gap))}
+		here := d.around(0.9, 0.45)
+		r.today[i] = times{size * (overall.hold + d.normal(here*r.local.hold)), size * (overall.gap + d.normal(here*r.local.gap))}
 	}
 }

@@ -18,8 +18,9 @@ const (
 // These are shares of episodes, or of impostors.
 const (
 	simulatedShare = 0.45
-	pressesShare   = 0.3
-	mimicShare     = 0.15
+	pressesShare   = 0.35
+	tamperShare    = 0.1
+	mimicShare     = 0.1
 )
 
 // times is a hold and a gap, as logarithms of their ratio to usualHold and usualGap.
@@ -99,56 +100,6 @@ func (e *episode) drawOwner(people crowd, d dice) times {
 		e.owner = append(e.owner, toEntry(now))
 	}
 	return pace
-}
-
-// drawImpostor returns the entry of a novice or of a practised impostor, who may have heard how fast the owner types.
-func drawImpostor(people crowd, d dice, pace times) rhythm.Entry {
-	impostor, now := people.draw(false), make([]times, people.keys())
-	number := d.IntN(impostor.entries())
-	if d.chance(0.35) {
-		number = d.IntN(10)
-	}
-	impostor.perform(number, now)
-	if d.chance(mimicShare) {
-		own := paceOf(now)
-		for i := range now {
-			now[i] = times{now[i].hold + 0.7*(pace.hold-own.hold), now[i].gap + 0.7*(pace.gap-own.gap)}
-		}
-	}
-	return toEntry(now)
-}
-
-// drawScript returns an average rhythm, disguised with some noise.
-func drawScript(average []times, d dice) rhythm.Entry {
-	noise, tempo := d.between(0, 0.2), d.normal(0.08)
-	now := make([]times, len(average))
-	for i, key := range average {
-		now[i].gap = key.gap + tempo + d.normal(noise)
-	}
-	if d.chance(0.5) {
-		return toEntry(now).OverSSH(d.Rand)
-	}
-	return toEntry(now).PressesOnly()
-}
-
-// averageOf returns each timing's median over some impostors.
-func averageOf(people crowd, d dice) []times {
-	const voices = 15
-	now := make([]times, people.keys())
-	holds, gaps := make([][voices]float64, len(now)), make([][voices]float64, len(now))
-	for voice := range voices {
-		impostor := people.draw(false)
-		impostor.perform(d.IntN(impostor.entries()), now)
-		for i, key := range now {
-			holds[i][voice], gaps[i][voice] = key.hold, key.gap
-		}
-	}
-	for i := range now {
-		slices.Sort(holds[i][:])
-		slices.Sort(gaps[i][:])
-		now[i] = times{holds[i][voices/2], gaps[i][voices/2]}
-	}
-	return now
 }
 
 func shift(entry, by []times, scale float64) {

@@ -90,6 +90,9 @@ func (t *simulatedTypist) perform(number int, into []times) {
 	fresh := math.Exp(-float64(number) / t.practice)
 	mood := times{d.normal(t.mood.hold), d.normal(t.mood.gap)}
 	care := d.around(1, 0.2)
+	if d.chance(0.05) { // cold hands, or a distraction
+		care, mood.gap = 1.6*care, mood.gap+0.15*d.ExpFloat64()
+	}
 	late := d.NormFloat64() // a late press lengthens one gap and shortens the next
 	for i := range into {
 		h := &t.habits[i]

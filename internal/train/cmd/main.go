@@ -20,7 +20,7 @@ var (
 	folder  = flag.String("data", cmp.Or(os.Getenv("DATA"), "../shared/data"), "the `folder` that holds bksd-*.csv and iiitbh.csv")
 	output  = flag.String("output", "", "write the weights to this `file` (default "+shippedWeights+", or nowhere with -hold-out)")
 	seed    = flag.Uint64("seed", 1, "the seed of every random choice")
-	steps   = flag.Int("steps", 80_000, "how long to train")
+	steps   = flag.Int("steps", 60_000, "how long to train")
 	holdOut = flag.Bool("hold-out", false, "leave some people out of training, and print error rates on them")
 )
 
