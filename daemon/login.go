@@ -44,8 +44,13 @@ func (s *session) login() {
 	if found.reason.passes() {
 		a.tellUntold()
 	}
-	s.finish(a.resultOf(found.reason))
-	// The person is not kept waiting for learning or for the disk.
+	// The person is not kept waiting for learning or for the disk, except
+	// by the pass that ends a trial, so that the very next login is enforced.
+	if a.stance == profile.Trial {
+		defer s.finish(wire.Ignore)
+	} else {
+		s.finish(a.resultOf(found.reason))
+	}
 	if found.reason.passes() || found.reason.skips() {
 		a.conclude(found)
 	}
