@@ -26,8 +26,14 @@ type Scorer func(entry rhythm.Entry) float64
 
 // Past is what is known of the owner.
 type Past struct {
-	Entries   []rhythm.Entry // oldest first
-	Smoothing Smoothing      // from a Tuner, or zero
+	Entries []rhythm.Entry // oldest first
+	Tuning  Tuning         // from a Tuner, or zero
+}
+
+// Tuning is what a Tuner has worked out about the owner. A detector does without it until it has.
+type Tuning struct {
+	Smoothing Smoothing // for PNN
+	Excess    float32   // for Learned: how far the owner's scores have lately been above a typical owner's
 }
 
 // Scale puts the detectors' scores on a common footing.
@@ -36,9 +42,10 @@ type Scale struct {
 	Unit      float64 // a rise that is worth about one unit of log-odds
 }
 
-// Tuner is a Detector with a search too slow to run during a login.
+// Tuner is a Detector with work that is too slow to do during a login.
 type Tuner interface {
-	Tune(entries []rhythm.Entry) Smoothing
+	// Tune brings the past's tuning up to date with its last added entries.
+	Tune(past Past, added int) Tuning
 }
 
 type listing struct {

@@ -119,3 +119,26 @@ func TestSearchFindsAFactorForEachClass(t *testing.T) {
 		t.Errorf("one factor: %+v", shared)
 	}
 }
+
+func TestLearnedEasesScoresByTheOwnersOwnWithinLimits(t *testing.T) {
+	var d Learned
+	owner, other := rhythm.SimulatedOwner(12), rhythm.SimulatedImpostor(12)
+	var past Past
+	for range 30 {
+		past.Entries = append(past.Entries, owner.Type())
+	}
+	entry := owner.Type()
+	plain := d.Fit(past)(entry)
+	if past.Tuning = d.Tune(past, 30); math.Abs(d.Fit(past)(entry)-plain-mostEase) > 1e-4 {
+		t.Errorf("a steady owner's %.2f became %.2f", plain, d.Fit(past)(entry))
+	}
+	if again := d.Tune(past, 0); again != past.Tuning {
+		t.Errorf("with no new entry, %+v became %+v", past.Tuning, again)
+	}
+	if after := d.Tune(Past{Entries: append(past.Entries, other.Type())}, 1); math.Abs(float64(after.Excess)-0.7) > 1e-4 {
+		t.Errorf("one fumble gave an excess of %.2f", after.Excess)
+	}
+	if past.Tuning.Excess = 100; math.Abs(d.Fit(past)(entry)-plain+mostEase) > 1e-4 {
+		t.Errorf("an unsteady owner's %.2f became %.2f", plain, d.Fit(past)(entry))
+	}
+}

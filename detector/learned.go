@@ -14,10 +14,28 @@ type Learned struct {
 	Network  *network.Network // or nil for the shipped one
 }
 
-// scriptCeiling is the highest score that the suspicion of a script can give.
-// Presses alone may come from a client that sends any numbers it likes, but a
-// steady owner can look like one, so it rejects by no more than a retry makes up.
-const scriptCeiling = -0.5
+// Presses alone may come from a client that sends any numbers it likes, so they
+// are also scored for being a script's. A steady owner can look like one, so that
+// score stops at a ceiling: it rejects by no more than a retry makes up.
+const (
+	scriptPrior   = 0.25
+	scriptCeiling = -0.7
+)
+
+// Some owners score higher than others day after day, and would have most of
+// the lock-outs. So a share of an owner's excess is taken off every score: the
+// steady give up room that they do not need, and the unsteady get it.
+const (
+	typicalScore        = -5
+	typicalPressesScore = -2.5
+	highestCounted      = 2   // one fumble says little
+	excessMemory        = 0.9 // the weight that the excess keeps at each new entry
+	easeShare           = 0.4
+	mostEase            = 1
+
+	leastTunedHistory = 5
+	mostTunedEntries  = 20 // earlier ones would have faded
+)
 
 // Scale implements Detector. docs/accuracy.md says how the thresholds were chosen.
 func (Learned) Scale(pressesOnly bool) Scale {
@@ -35,16 +53,35 @@ func (d Learned) Fit(past Past) Scorer {
 	}
 	summary := network.Summarize(past.Entries)
 	inputs := make([]float32, 0, summary.Pairs()*network.Inputs)
+	ease := min(max(easeShare*past.Tuning.Excess, -mostEase), mostEase)
 	var pass network.Pass
 	return func(entry rhythm.Entry) float64 {
 		entry = d.visible(entry)
 		net.Forward(&pass, summary.Describe(inputs, entry), summary.Pairs())
-		score := float64(pass.LogOdds[network.Person][0])
-		if slices.ContainsFunc(entry, func(key rhythm.Key) bool { return key.Hold.Known() }) {
-			return score
+		score := pass.LogOdds[network.Person][0] - ease
+		if !hasHolds(entry) {
+			score = max(score, min(pass.LogOdds[network.Script][0]+scriptPrior, scriptCeiling))
 		}
-		return max(score, min(float64(pass.LogOdds[network.Script][0]), scriptCeiling))
+		return float64(score)
 	}
+}
+
+// Tune implements Tuner. Each new entry is scored against those before it.
+func (d Learned) Tune(past Past, added int) Tuning {
+	excess := float64(past.Tuning.Excess)
+	for i := max(len(past.Entries)-min(added, mostTunedEntries), leastTunedHistory); i < len(past.Entries); i++ {
+		entry, typical := past.Entries[i], typicalPressesScore
+		if hasHolds(d.visible(entry)) {
+			typical = typicalScore
+		}
+		score := d.Fit(Past{Entries: past.Entries[:i]})(entry)
+		excess += (1 - excessMemory) * (min(score, highestCounted) - typical - excess)
+	}
+	return Tuning{Excess: float32(excess)}
+}
+
+func hasHolds(entry rhythm.Entry) bool {
+	return slices.ContainsFunc(entry, func(key rhythm.Key) bool { return key.Hold.Known() })
 }
 
 func (d Learned) visible(entry rhythm.Entry) rhythm.Entry {

@@ -39,7 +39,7 @@ func (PNN) Scale(pressesOnly bool) Scale {
 
 // Fit implements Detector.
 func (d PNN) Fit(past Past) Scorer {
-	smoothing := past.Smoothing
+	smoothing := past.Tuning.Smoothing
 	if !(smoothing.Owner > 0 && smoothing.Impostor > 0) { // not yet tuned
 		smoothing = Smoothing{Owner: 0.2, Impostor: 0.3}
 	}
@@ -48,11 +48,11 @@ func (d PNN) Fit(past Past) Scorer {
 }
 
 // Tune implements Tuner.
-func (d PNN) Tune(entries []rhythm.Entry) Smoothing {
-	if len(entries) < pnnWindow/2 { // too few to leave one out
-		return Smoothing{}
+func (d PNN) Tune(past Past, _ int) Tuning {
+	if len(past.Entries) < pnnWindow/2 { // too few to leave one out
+		return Tuning{}
 	}
-	return d.search(d.liveClasses(entries))
+	return Tuning{Smoothing: d.search(d.liveClasses(past.Entries))}
 }
 
 // FitBoth is Fit and Tune for the paper's experiment, which has recorded impostors.

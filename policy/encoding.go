@@ -26,17 +26,18 @@ type header struct {
 	Size      uint8 // History.Len
 	Stored    uint8 // len(History.Entries)
 	Carried   bool
-	Smoothing detector.Smoothing
+	Tuning    detector.Tuning
 }
 
 func (h header) entriesSize() int { return keySize * min(int(h.Size)*maxPositions, maxKeys) }
 
 func (h header) valid() bool {
-	factors := between(h.Smoothing.Owner, 0.01, 10) && between(h.Smoothing.Impostor, 0.01, 10)
+	smoothing := h.Tuning.Smoothing
+	factors := between(smoothing.Owner, 0.01, 10) && between(smoothing.Impostor, 0.01, 10)
 	return h.Version == formatVersion && h.Stored <= h.Size && h.Size <= MaxHistory &&
 		(possibleLength(int(h.Positions)) || h.Size == 0 && !h.Carried) &&
 		keySize*int(h.Stored)*int(h.Positions) <= h.entriesSize() &&
-		(factors || h.Smoothing == detector.Smoothing{})
+		(factors || smoothing == detector.Smoothing{}) && between(h.Tuning.Excess, -math.MaxFloat32, math.MaxFloat32)
 }
 
 func between(x, low, high float32) bool { return x >= low && x <= high }
@@ -53,7 +54,7 @@ func (h *History) AppendBinary(data []byte) ([]byte, error) {
 	head := header{
 		Version: formatVersion, Positions: uint8(h.Positions()),
 		Size: uint8(min(h.Len(), math.MaxUint8)), Stored: uint8(min(len(h.Entries), math.MaxUint8)),
-		Carried: h.carried != nil, Smoothing: h.smoothing,
+		Carried: h.carried != nil, Tuning: h.tuning,
 	}
 	if !head.valid() {
 		return nil, errMalformed
@@ -87,7 +88,7 @@ func (h *History) UnmarshalBinary(data []byte) error {
 	}
 	data = data[n:]
 	positions := int(head.Positions)
-	decoded := History{crowdedOut: int(head.Size - head.Stored), smoothing: head.Smoothing}
+	decoded := History{crowdedOut: int(head.Size - head.Stored), tuning: head.Tuning}
 	if head.Carried {
 		if decoded.carried, data, err = decodeCarried(data, positions); err != nil {
 			return err

@@ -23,7 +23,7 @@ type History struct {
 
 	crowdedOut int // entries that Len counts but that maxKeys left no room for
 	carried    []carriedKey
-	smoothing  detector.Smoothing
+	tuning     detector.Tuning
 }
 
 // Len counts the entries typed for this password, up to MaxHistory. It says nothing of the password's length.
@@ -31,8 +31,10 @@ func (h *History) Len() int { return len(h.Entries) + h.crowdedOut }
 
 // Learn adds trusted entries. It ignores any that are not as long as the history's.
 func (p Policy) Learn(history *History, path Path, entries ...rhythm.Entry) {
+	added := 0
 	for _, entry := range entries {
 		if history.fits(entry) {
+			added++
 			size := min(history.Len()+1, MaxHistory)
 			history.Entries = append(slices.Clip(history.Entries), tidy(entry, path))
 			history.keepLatest(min(size, maxKeys/len(entry)))
@@ -42,9 +44,10 @@ func (p Policy) Learn(history *History, path Path, entries ...rhythm.Entry) {
 	if history.standIns() == 0 {
 		history.carried = nil
 	}
-	history.smoothing = detector.Smoothing{}
+	past := detector.Past{Entries: history.Entries, Tuning: history.tuning}
+	history.tuning = detector.Tuning{}
 	if tuner, ok := p.Detector.(detector.Tuner); ok && history.Positions() > 0 {
-		history.smoothing = tuner.Tune(history.Entries)
+		history.tuning = tuner.Tune(past, added)
 	}
 }
 
@@ -107,5 +110,5 @@ func (h *History) past() detector.Past {
 	if h.Positions() == 0 {
 		return detector.Past{}
 	}
-	return detector.Past{Entries: append(h.imagine(), h.Entries...), Smoothing: h.smoothing}
+	return detector.Past{Entries: append(h.imagine(), h.Entries...), Tuning: h.tuning}
 }

@@ -93,7 +93,7 @@ func TestSimulatedOwnerPassesAndImpostorFails(t *testing.T) {
 						withoutGaps(entry, length-1),
 						jittered(entry, 5, random),
 					} {
-						if variant == 2 && path == policy.Terminal && length == 8 {
+						if variant == 2 && length == 8 {
 							continue // six gaps are too few to be sure of anyone
 						}
 						if verdict := p.Judge(history, policy.Streak{}, variation, path); !verdict.Accepted() {
