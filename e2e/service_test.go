@@ -39,18 +39,17 @@ func TestIdleDaemon(t *testing.T) {
 	g.ownerPasses(alicePassword)
 	time.Sleep(12 * time.Second) // until the look-back has been wiped
 	process := "/proc/" + g.run(daemonPID)
+	// How many threads a ping wakes, and how often, is up to the runtime. So count the seconds in which any woke.
 	switches := "awk '/^voluntary_ctxt/ { n += $2 } END { print n }' " + process + "/task/*/status"
-	before := g.number(switches)
-	time.Sleep(20 * time.Second) // two watchdog pings
-	woken := g.number(switches) - before
+	busy := g.number("for second in $(seq 0 20); do "+switches+"; sleep 1; done | uniq | wc -l") - 1
 	resident := g.number("awk '/^VmRSS/ { print $2 }' " + process + "/status")
-	t.Logf("idle: %d kB resident, %d thread wake-ups in 20 s", resident, woken)
+	t.Logf("idle: %d kB resident, awake in %d of 20 seconds", resident, busy)
 	if resident > 15_000 {
 		t.Errorf("the idle daemon holds %d kB", resident)
 	}
-	// A ping wakes a few of the runtime's threads. Polling even once a second would show.
-	if woken > 40 {
-		t.Errorf("the idle daemon's threads woke %d times", woken)
+	// There are two or three pings, and each may straddle two seconds.
+	if busy < 1 || busy > 6 {
+		t.Errorf("the idle daemon woke in %d of 20 seconds", busy)
 	}
 }
 
