@@ -91,7 +91,7 @@ test-vm-%: vm-packages
 		-upgrade $(abspath $(BUILD))/upgrade/keyrhythm_$(VERSION)+upgrade_amd64.deb
 
 bench: demo-packages
-	go test -p 1 -run '^$$' -bench . ./...
+	go test -p 1 -timeout 30m -run '^$$' -bench . ./...
 
 fuzz: test-packages
 	@set -e; grep -rHo --include='*_test.go' '^func Fuzz[[:alnum:]_]*' . | while IFS=': ' read -r file _ target; do \

@@ -124,6 +124,8 @@ func derivation(prepare func()) time.Duration {
 // compare times a PAM path in turn with its baseline, so that both meet the same machine.
 func (m bench) compare(b *testing.B, name string, baseline func() time.Duration, path func() rig.Outcome) {
 	b.Run(name, func(b *testing.B) {
+		// As in the daemon. Otherwise the runtime gives Argon2's memory back, and the baseline pays to get it again.
+		defer debug.SetGCPercent(debug.SetGCPercent(-1))
 		var took, base, over, loading samples
 		for b.Loop() {
 			outcome := path()
