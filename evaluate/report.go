@@ -118,8 +118,8 @@ func detChart(r *Result, curve Curve) chart {
 
 func scoreChart(threshold float64, owners, impostors []float64) chart {
 	const bins = 50
-	all := slices.Sorted(slices.Values(slices.Concat(owners, impostors)))
-	low, high := min(all[len(all)/1000], threshold), max(all[len(all)*97/100], threshold)
+	percentile := func(scores []float64, n int) float64 { return slices.Sorted(slices.Values(scores))[len(scores)*n/100] }
+	low, high := min(percentile(owners, 1), threshold), max(percentile(impostors, 97), threshold)
 	x := axis{low, high + (high-low)/bins + 1e-3, 0, plotWidth}
 	var shares [2][bins]float64
 	for side, scores := range [][]float64{owners, impostors} {
