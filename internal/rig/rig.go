@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -109,6 +110,9 @@ func (r *Rig) SetPassword(user, password string) error {
 
 // SetAccounts replaces the list of accounts.
 func (r *Rig) SetAccounts(accounts ...client.Account) error {
+	if uid := os.Getuid(); uid != 0 { // the CLI looks up whoever runs it
+		accounts = append(slices.Clip(accounts), client.Account{Name: "tester", UID: uint32(uid)})
+	}
 	var passwd strings.Builder
 	for _, account := range accounts {
 		fmt.Fprintf(&passwd, "%s:x:%d:100::/:/bin/sh\n", account.Name, account.UID)
