@@ -32,7 +32,7 @@ linters:
           allow: [$gostd, golang.org/x/sys, keyrhythm/rhythm]
         detector:
           files: ["**/detector/*.go", "!$test"]
-          allow: [$gostd, gonum.org/v1/gonum, keyrhythm/rhythm, keyrhythm/detector, keyrhythm/internal]
+          allow: [$gostd, keyrhythm/rhythm, keyrhythm/detector]
         policy:
           files: ["**/policy/*.go", "!$test"]
           allow: [$gostd, keyrhythm/rhythm, keyrhythm/detector]
@@ -52,7 +52,6 @@ linters:
           files: ["**/daemon/*.go", "**/cmd/keyrhythmd/*.go", "!$test"]
           deny:
             - { pkg: keyrhythm/evaluate, desc: the daemon links as little as it can }
-            - { pkg: gonum.org/v1/plot, desc: the daemon links as little as it can }
             - { pkg: github.com/spf13, desc: the daemon links as little as it can }
             - { pkg: net/http, desc: the daemon has no network }
   exclusions:
