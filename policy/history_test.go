@@ -158,8 +158,10 @@ func TestCarryOver(t *testing.T) {
 				p.Learn(history, policy.Keyboard, entry)
 			}
 			var fresh policy.History
-			p.Learn(&fresh, policy.Keyboard, history.Entries...)
-			if len(encode(t, history)) != len(encode(t, &fresh)) {
+			for _, entry := range history.Entries { // one at a time, so that the tuning is rounded alike
+				p.Learn(&fresh, policy.Keyboard, entry)
+			}
+			if !slices.Equal(encode(t, history), encode(t, &fresh)) {
 				t.Error("carried statistics outlasted a full enrollment")
 			}
 		})
