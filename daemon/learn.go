@@ -21,7 +21,7 @@ func (a *attempt) learn(found finding) {
 		lesson.entries = append(lesson.entries, found.entry)
 	}
 	rules := a.policyFor(&a.record.Account)
-	if found.reason == matched {
+	if !lesson.vouched {
 		lesson.entries = rules.WorthLearning(historyOf(a.secret, found.typing), found.path, lesson.entries)
 	}
 	if len(lesson.entries) > 0 {

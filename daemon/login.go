@@ -46,10 +46,10 @@ func (s *session) login() {
 	}
 	// The person is not kept waiting for learning or for the disk, except
 	// by the pass that ends a trial, so that the very next login is enforced.
-	if a.stance == profile.Trial {
-		defer s.finish(wire.Ignore)
+	if result := a.resultOf(found.reason); a.stance == profile.Trial {
+		defer s.finish(result)
 	} else {
-		s.finish(a.resultOf(found.reason))
+		s.finish(result)
 	}
 	if found.reason.passes() || found.reason.skips() {
 		a.conclude(found)
