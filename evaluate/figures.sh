@@ -89,16 +89,12 @@ heldout() {
 	GOEXPERIMENT=simd go run ./internal/train/cmd -hold-out
 }
 
-speed() {
-	go test -run '^$' -bench . ./policy ./evaluate
-}
-
-[ $# -gt 0 ] || set -- default attacks papers sizes change heldout speed
+[ $# -gt 0 ] || set -- default attacks papers sizes change heldout
 for section; do
 	case $section in
-	default | attacks | papers | sizes | change | heldout | speed) "$section" ;;
+	default | attacks | papers | sizes | change | heldout) "$section" ;;
 	*)
-		echo "usage: $0 [default|attacks|papers|sizes|change|heldout|speed]..." >&2
+		echo "usage: $0 [default|attacks|papers|sizes|change|heldout]..." >&2
 		exit 2
 		;;
 	esac
