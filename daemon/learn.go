@@ -17,12 +17,12 @@ func (a *attempt) learn(found finding) {
 		}
 		defer try.wipe()
 	}
-	if found.reason != recoveryCode && found.reason != granted { // there, the entry is among the tries
-		lesson.entries = append(lesson.entries, found.entry)
-	}
 	rules := a.policyFor(&a.record.Account)
 	if !lesson.vouched {
-		lesson.entries = rules.WorthLearning(historyOf(a.secret, found.typing), found.path, lesson.entries)
+		lesson.entries = rules.NearMisses(historyOf(a.secret, found.typing), found.path, lesson.entries)
+	}
+	if found.reason != recoveryCode && found.reason != granted { // there, the entry is among the tries
+		lesson.entries = append(lesson.entries, found.entry)
 	}
 	if len(lesson.entries) > 0 {
 		lesson.teach(a.secret, rules, a.password)

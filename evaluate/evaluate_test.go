@@ -104,6 +104,17 @@ func TestDailyRetriesAreTheFollowingRows(t *testing.T) {
 	}
 }
 
+func TestDailyLearnsNoStrangersTryHoweverTheStreakIsCut(t *testing.T) {
+	for every, want := range map[int]string{1: "11:10 12:10", 2: "21:10 23:11", 5: "51:10 56:11"} {
+		data, o := simulated(2, 60), options(t, evaluate.Daily, detector.Default)
+		o.Subject, o.Every = "s0", every
+		data.Subjects[0].Rows[10*every].Entry = data.Subjects[1].Rows[0].Entry
+		if got := scored(run(t, data, o), "s0"); !strings.HasPrefix(got, want) {
+			t.Errorf("with every %d, scored %s, want %s first", every, got, want)
+		}
+	}
+}
+
 func TestFutureRowsChangeNoEarlierScore(t *testing.T) {
 	whole, cut := simulated(3, 120), simulated(3, 120)
 	cut.Subjects[0].Rows = cut.Subjects[0].Rows[:80]

@@ -91,13 +91,15 @@ func (g *game) playDaily(kept int) {
 		}
 		if outcome.passed {
 			// A long streak runs into the next login's rows. Those are still to be scored, so they are not learned.
-			g.learn(&g.history, rows[:min(len(verdicts), g.Every)])
+			g.learn(&g.history, rows[:min(len(verdicts), g.Every)], outcome.rejections)
 		}
 	}
 }
 
-func (g *game) learn(history *policy.History, tries []Row) {
-	g.Policy.Learn(history, g.path, g.Policy.WorthLearning(history, g.path, entriesOf(tries))...)
+// learn takes the first tries of a login that passed after so many rejections.
+func (g *game) learn(history *policy.History, tries []Row, rejections int) {
+	entries, rejected := entriesOf(tries), min(rejections, len(tries))
+	g.Policy.Learn(history, g.path, append(g.Policy.NearMisses(history, g.path, entries[:rejected]), entries[rejected:]...)...)
 }
 
 // logIn tries rows in turn until one passes or the account locks.
@@ -141,7 +143,7 @@ func (g *game) poisoned(examiner *policy.Examiner, try Row, next []Row) *policy.
 		return examiner
 	}
 	history := g.history
-	g.learn(&history, rows[:len(verdicts)])
+	g.learn(&history, rows[:len(verdicts)], outcome.rejections)
 	return g.Policy.Prepare(&history, g.path)
 }
 

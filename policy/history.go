@@ -51,14 +51,14 @@ func (p Policy) Learn(history *History, path Path, entries ...rhythm.Entry) {
 	}
 }
 
-// WorthLearning picks from the tries of a login that ended in a pass. The
-// rejected ones are how a history follows its owner, but a thief may have typed
-// just before the owner did, so a try that is plainly someone else's is left out.
-func (p Policy) WorthLearning(history *History, path Path, tries []rhythm.Entry) []rhythm.Entry {
-	if len(tries) < 2 {
-		return tries
+// NearMisses picks what to learn from the rejected tries that led up to a pass.
+// They are how a history follows its owner, but a thief may have typed just
+// before the owner did, so a try that is plainly someone else's is left out.
+func (p Policy) NearMisses(history *History, path Path, rejected []rhythm.Entry) []rhythm.Entry {
+	if len(rejected) == 0 {
+		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(tries), p.Prepare(history, path).foreign)
+	return slices.DeleteFunc(slices.Clone(rejected), p.Prepare(history, path).foreign)
 }
 
 // Relearn adds an entry that was rejected but that a recovery code vouches for.

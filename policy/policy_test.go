@@ -184,7 +184,7 @@ func TestOnlyNearMissesAreWorthLearning(t *testing.T) {
 	tries := append(typed(owner, 4), slices.Clone(history.Entries[0]))
 	tries[0][0].Hold, tries[1][0].Hold, tries[2][0].Hold, tries[3][0].Hold = 103, 102, 190, 90
 	var holds []rhythm.Millis
-	for _, try := range p.WorthLearning(history, policy.Keyboard, tries) {
+	for _, try := range p.NearMisses(history, policy.Keyboard, tries) {
 		holds = append(holds, try[0].Hold)
 	}
 	if !slices.Equal(holds, []rhythm.Millis{102, 90}) {
