@@ -40,6 +40,9 @@ type Tuning struct {
 type Scale struct {
 	Threshold float64 // the highest score that passes by default
 	Unit      float64 // a rise that is worth about one unit of log-odds
+	// Allowance is taken off each retry's score, in units. Where scores are noisy,
+	// a lone try needs a lower threshold than a streak, whose mean has less luck in it.
+	Allowance float64
 }
 
 // Tuner is a Detector with work that is too slow to do during a login.

@@ -16,7 +16,7 @@ type Learned struct {
 
 // Presses alone may come from a client that sends any numbers it likes, so they
 // are also scored for being a script's. A steady owner can look like one, so that
-// score stops at a ceiling: it rejects by no more than a retry makes up.
+// score stops at a ceiling: just above the most that any strictness lets a streak average.
 const (
 	scriptPrior   = 0.25
 	scriptCeiling = -0.7
@@ -40,7 +40,7 @@ const (
 // Scale implements Detector. docs/accuracy.md says how the thresholds were chosen.
 func (Learned) Scale(pressesOnly bool) Scale {
 	if pressesOnly {
-		return Scale{Threshold: -1.25, Unit: 1}
+		return Scale{Threshold: -1.7, Unit: 1, Allowance: 0.5}
 	}
 	return Scale{Threshold: -0.7, Unit: 1}
 }
@@ -60,7 +60,7 @@ func (d Learned) Fit(past Past) Scorer {
 		net.Forward(&pass, summary.Describe(inputs, entry), summary.Pairs())
 		score := pass.LogOdds[network.Person][0] - ease
 		if !hasHolds(entry) {
-			score = max(score, min(pass.LogOdds[network.Script][0]+scriptPrior, scriptCeiling))
+			score = max(score, min(pass.LogOdds[network.Script][0]+scriptPrior-ease, scriptCeiling))
 		}
 		return float64(score)
 	}

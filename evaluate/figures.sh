@@ -86,7 +86,10 @@ change() {
 }
 
 heldout() {
-	GOEXPERIMENT=simd go run ./internal/train/cmd -hold-out
+	for third in 1 2 3; do
+		printf '\n$ train -hold-out %s\n' $third
+		GOEXPERIMENT=simd go run ./internal/train/cmd -hold-out $third
+	done
 }
 
 [ $# -gt 0 ] || set -- default attacks papers sizes change heldout

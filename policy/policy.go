@@ -90,8 +90,8 @@ type Policy struct {
 }
 
 // Judge judges an entry together with the streak that it follows: it passes if
-// the mean of all their scores is under the threshold. Were tries judged alone,
-// a patient impostor would get in on a lucky one.
+// the mean of all their scores is under the threshold, each retry less its
+// allowance. Were tries judged alone, a patient impostor would get in on a lucky one.
 func (p Policy) Judge(history *History, streak Streak, entry rhythm.Entry, path Path) Verdict {
 	return p.Prepare(history, path).Judge(streak, entry)
 }
@@ -143,6 +143,9 @@ func (e *Examiner) Judge(streak Streak, entry rhythm.Entry) Verdict {
 	}
 	// A screened try uses up one of the ten, but its score is no evidence either way.
 	if verdict.Reason == Match {
+		if streak.Total > 0 { // not Rejections, or a paste would earn the allowance
+			streak.Total -= e.scale.Allowance
+		}
 		streak.Total += min((verdict.Score-verdict.Threshold)/e.scale.Unit, worstTry)
 		if streak.Total <= 0 {
 			return verdict

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"keyrhythm/detector"
+	"keyrhythm/detector/network"
 	"keyrhythm/policy"
 	"keyrhythm/rhythm"
 )
@@ -81,6 +82,8 @@ func TestSimulatedOwnerPassesAndImpostorFails(t *testing.T) {
 				random := rand.New(rand.NewPCG(1, 2))
 				owner, impostor := rhythm.SimulatedOwner(length), rhythm.SimulatedImpostor(length)
 				history := enrolled(p, path, owner, policy.EnrollmentSize)
+				retries := rhythm.SimulatedOwner(length)
+				typed(retries, policy.EnrollmentSize+300) // past the entries that would be replays
 				for i := range 300 {
 					if i%100 == 0 {
 						assertLockedOut(t, p, history, path, impostor)
@@ -93,10 +96,13 @@ func TestSimulatedOwnerPassesAndImpostorFails(t *testing.T) {
 						withoutGaps(entry, length-1),
 						jittered(entry, 5, random),
 					} {
-						if variant == 2 && length == 8 {
-							continue // six gaps are too few to be sure of anyone
+						verdict := p.Judge(history, policy.Streak{}, variation, path)
+						// On so few timings a first try may fall short, and then one retry must do.
+						short, twoBlanks := length < 10, variant == 2
+						if !verdict.Accepted() && (length == 8 && twoBlanks || path == policy.Terminal && (short || twoBlanks)) {
+							verdict = p.Judge(history, verdict.Streak, retries.Type(), path)
 						}
-						if verdict := p.Judge(history, policy.Streak{}, variation, path); !verdict.Accepted() {
+						if !verdict.Accepted() {
 							t.Errorf("entry %d, variant %d: %+v", i, variant, verdict)
 						}
 					}
@@ -142,9 +148,9 @@ func TestShortHistoriesTellOwnerFromImpostor(t *testing.T) {
 }
 
 // told is a detector whose score is the first hold, less 100 ms.
-type told struct{}
+type told struct{ allowance float64 }
 
-func (told) Scale(bool) detector.Scale { return detector.Scale{Unit: 1} }
+func (d told) Scale(bool) detector.Scale { return detector.Scale{Unit: 1, Allowance: d.allowance} }
 
 func (told) Fit(detector.Past) detector.Scorer {
 	return func(entry rhythm.Entry) float64 { return float64(entry[0].Hold - 100) }
@@ -175,6 +181,31 @@ func TestStreakIsJudgedTogether(t *testing.T) {
 				t.Errorf("%s, try %d: %+v", c.name, i+1, verdict)
 			}
 		}
+	}
+}
+
+func TestOnlyARetryAfterAScoredTryGetsTheAllowance(t *testing.T) {
+	p, owner := policy.Policy{Detector: told{allowance: 0.5}}, rhythm.SimulatedOwner(10)
+	history, entry := enrolled(p, policy.Keyboard, owner, policy.EnrollmentSize), owner.Type()
+	entry[0].Hold = 100.25
+	for before, want := range map[policy.Streak]policy.Streak{
+		{}:                           {Rejections: 1, Total: 0.25},
+		{Rejections: 3}:              {Rejections: 4, Total: 0.25}, // after three pastes
+		{Rejections: 1, Total: 0.25}: {},
+		{Rejections: 4, Total: 1}:    {Rejections: 5, Total: 0.75},
+	} {
+		if got := p.Judge(history, before, entry, policy.Keyboard).Streak; got != want {
+			t.Errorf("%+v became %+v, want %+v", before, got, want)
+		}
+	}
+}
+
+func TestNoStreakOutlastsTheScriptCeiling(t *testing.T) {
+	net := network.New() // it takes every entry for the owner's, and for a script's
+	net.Out[network.Person][0], net.Out[network.Script][0] = -10, 10
+	for _, strictness := range []policy.Strictness{policy.Lenient, policy.Balanced, policy.Strict} {
+		p, owner := policy.Policy{Detector: detector.Learned{Network: net}, Strictness: strictness}, rhythm.SimulatedOwner(10)
+		assertLockedOut(t, p, enrolled(p, policy.Terminal, owner, policy.EnrollmentSize), policy.Terminal, owner)
 	}
 }
 

@@ -35,7 +35,7 @@ is scored, and drawn beside your usual rhythm. Nothing is saved or sent.`,
 				out:    command.OutOrStdout(),
 				colour: chart.Colour(os.Stdout),
 				hide:   hide,
-				policy: policy.Policy{Detector: standard, Strictness: policy.Balanced},
+				policy: policy.Policy{Detector: standard, Strictness: policy.Lenient},
 			}
 			if err := t.learn(); err != nil {
 				return err
@@ -48,7 +48,8 @@ is scored, and drawn beside your usual rhythm. Nothing is saved or sent.`,
 }
 
 // tryout is one run of "keyrhythm try". It judges as a login at a terminal does,
-// but each entry by itself, since two people take turns.
+// but each entry by itself, since two people take turns. With no retries to make
+// up for a miss, it is lenient.
 type tryout struct {
 	out          io.Writer
 	colour, hide bool

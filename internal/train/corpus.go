@@ -48,16 +48,19 @@ func usable(data *evaluate.Data) *evaluate.Data {
 	return data
 }
 
-// Split holds out a third of BKSD's people, in both their languages, and all of
-// IIITBh's, so that settings are also tried on a study that training never saw.
-func (c Corpus) Split() (training, heldOut Corpus) {
+// Folds is the number of parts that BKSD's people are divided into.
+const Folds = 3
+
+// Split holds out one fold of BKSD's people, from 1 to Folds, in both their languages, and
+// all of IIITBh's, so that settings are also tried on a study that training never saw.
+func (c Corpus) Split(fold uint) (training, heldOut Corpus) {
 	for _, data := range c {
 		kept, held := *data, *data
 		kept.Subjects, held.Subjects = nil, nil
 		for _, subject := range data.Subjects {
 			person := fnv.New32a()
 			_, _ = person.Write([]byte(strings.Trim(subject.ID, "Ssae"))) // S12a and S12e are one person
-			if data.Name != iiitbh && person.Sum32()%3 != 0 {
+			if data.Name != iiitbh && uint(person.Sum32())%Folds+1 != fold {
 				kept.Subjects = append(kept.Subjects, subject)
 			} else {
 				held.Subjects = append(held.Subjects, subject)

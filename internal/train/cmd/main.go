@@ -21,7 +21,7 @@ var (
 	output  = flag.String("output", "", "write the weights to this `file` (default "+shippedWeights+", or nowhere with -hold-out)")
 	seed    = flag.Uint64("seed", 1, "the seed of every random choice")
 	steps   = flag.Int("steps", 60_000, "how long to train")
-	holdOut = flag.Bool("hold-out", false, "leave some people out of training, and print error rates on them")
+	holdOut = flag.Uint("hold-out", 0, "leave this `third` of the people (1, 2 or 3) out of training, and print error rates on them")
 )
 
 func main() {
@@ -37,13 +37,16 @@ func run() error {
 	if *steps < 1 {
 		return fmt.Errorf("cannot train for %d steps", *steps)
 	}
+	if *holdOut > train.Folds {
+		return fmt.Errorf("cannot hold out part %d of %d", *holdOut, train.Folds)
+	}
 	corpus, err := train.Load(*folder)
 	if err != nil {
 		return hint.New(err.Error(), "set DATA to the folder of recordings that docs/accuracy.md lists")
 	}
 	var heldOut train.Corpus
-	if *holdOut {
-		corpus, heldOut = corpus.Split()
+	if *holdOut > 0 {
+		corpus, heldOut = corpus.Split(*holdOut)
 	} else {
 		*output = cmp.Or(*output, shippedWeights)
 	}
@@ -60,7 +63,7 @@ func run() error {
 			return err
 		}
 	}
-	if *holdOut {
+	if *holdOut > 0 {
 		return train.Validate(os.Stdout, detector.Learned{Network: net}, heldOut)
 	}
 	return nil
