@@ -35,6 +35,7 @@ attacks() {
 	for script in average sweep synthetic; do
 		evaluate cmu.csv --protocol daily --presses-only --impostors $script
 	done
+	evaluate cmu.csv --protocol daily --presses-only --impostors average --strictness strict
 	evaluate cmu.csv --protocol daily --poison
 	for blank in random:1 random:4 slowest:1 slowest:3 worst:1 worst:3; do
 		evaluate cmu.csv --protocol daily --blank $blank
