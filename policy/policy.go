@@ -69,7 +69,7 @@ const (
 // Streak sums up the rejections since the last pass on one path.
 type Streak struct {
 	Rejections int     `json:"rejections"`
-	Total      float64 `json:"total"` // how far their scores were over the threshold, in the detector's units
+	Total      float64 `json:"total"` // their scores' excess over the threshold, less allowances, in the detector's units
 }
 
 // Verdict is the judgement of one try. Its numbers are always finite.

@@ -74,6 +74,7 @@ func assertLockedOut(t *testing.T, p policy.Policy, history *policy.History, pat
 
 // The demo and the tests through libpam and in the VM rely on this.
 func TestSimulatedOwnerPassesAndImpostorFails(t *testing.T) {
+	const logins = 300
 	p := standard()
 	for _, length := range []int{8, 9, 10, 11, 12, 13, 14, 16, 21, 28, 40, 64} {
 		for _, path := range paths {
@@ -83,8 +84,8 @@ func TestSimulatedOwnerPassesAndImpostorFails(t *testing.T) {
 				owner, impostor := rhythm.SimulatedOwner(length), rhythm.SimulatedImpostor(length)
 				history := enrolled(p, path, owner, policy.EnrollmentSize)
 				retries := rhythm.SimulatedOwner(length)
-				typed(retries, policy.EnrollmentSize+300) // past the entries that would be replays
-				for i := range 300 {
+				typed(retries, policy.EnrollmentSize+logins) // past the entries that would be replays
+				for i := range logins {
 					if i%100 == 0 {
 						assertLockedOut(t, p, history, path, impostor)
 					}
