@@ -20,7 +20,7 @@ GO_BUILD = go build -trimpath -buildmode=pie -ldflags '-s -w -bindnow -X main.ve
 CFLAGS  ?= -O2
 MODULE_FLAGS = -shared -fPIC -Wall -Wextra -Werror -fstack-protector-strong -fstack-clash-protection \
 	-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -s -Wl,-z,relro,-z,now,-z,defs,--version-script=pam/exports.map
-SOURCES := Makefile go.mod go.sum $(shell find cmd internal rhythm capture detector policy profile daemon evaluate \
+SOURCES := Makefile go.mod go.sum $(shell find cmd cli internal rhythm capture detector policy account profile daemon doctor evaluate ssh \
 	-type f ! -name '*_test.go' ! -path '*/testdata/*' 2>/dev/null)
 
 # Tools are built once, outside the checkout and outside go.mod.
@@ -71,7 +71,7 @@ uninstall:
 	$(if $(DESTDIR),,packaging/scripts/forget.sh remove)
 
 demo: all demo-packages
-	@CGO_ENABLED=1 go build -trimpath -buildmode=pie -o $(BUILD)/demo ./internal/demo
+	@CGO_ENABLED=1 go build -trimpath -buildmode=pie -o $(BUILD)/demo ./e2e/demo
 	@$(BUILD)/demo $(BUILD)
 
 test: test-packages
@@ -86,7 +86,7 @@ vm-packages: package
 
 test-vm-%: vm-packages
 	e2e/guest/build.sh $* $(CACHE)/$*
-	go test -tags vm -exec 'nice -n -20' -count=1 -timeout 60m -v ./e2e $(TESTFLAGS) -guest $(CACHE)/$* \
+	go test -tags vm -exec 'nice -n -20' -count=1 -timeout 60m -v ./e2e/guest $(TESTFLAGS) -guest $(CACHE)/$* \
 		-deb $(abspath $(DIST))/keyrhythm_$(VERSION)_amd64.deb \
 		-upgrade $(abspath $(BUILD))/upgrade/keyrhythm_$(VERSION)+upgrade_amd64.deb
 
@@ -100,7 +100,7 @@ fuzz: test-packages
 	done
 
 model:
-	GOEXPERIMENT=simd go run ./internal/train/cmd
+	GOEXPERIMENT=simd go run ./train/cmd
 
 figures:
 	evaluate/figures.sh

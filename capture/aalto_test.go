@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"keyrhythm/internal/rig/keyboard"
+	"keyrhythm/e2e/rig/keyboard"
 )
 
 // sentence is one sentence of the Aalto logs (Dhakal, Feit, Kristensson and Oulasvirta, 2018).

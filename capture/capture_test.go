@@ -11,7 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"keyrhythm/internal/rig/keyboard"
+	"keyrhythm/e2e/rig/keyboard"
 	"keyrhythm/rhythm"
 )
 

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"keyrhythm/capture"
+	"keyrhythm/internal/keystroke"
 	"keyrhythm/internal/remote"
-	"keyrhythm/internal/terminal"
 	"keyrhythm/internal/wire"
 	"keyrhythm/rhythm"
 )
@@ -106,7 +106,7 @@ func (s *session) askTimed(prompt string, wait patience) (line, error) {
 		return line{}, err
 	}
 	defer clear(keys)
-	text, entry := terminal.Replay(keys)
+	text, entry := keystroke.Replay(keys)
 	s.wipeLater(text)
 	return line{text, entry}, nil
 }

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"keyrhythm/rhythm"
+	"keyrhythm/rhythm/simulate"
 )
 
 func near(a, b float64) bool { return math.Abs(a-b) <= 1e-6*(1+math.Abs(a)) }
@@ -51,7 +52,7 @@ func TestForgettingLetsNewValuesCount(t *testing.T) {
 	}
 }
 
-func typed(typist *rhythm.Typist, n int) []rhythm.Entry {
+func typed(typist *simulate.Typist, n int) []rhythm.Entry {
 	entries := make([]rhythm.Entry, n)
 	for i := range entries {
 		entries[i] = typist.Type()
@@ -71,10 +72,10 @@ func TestEveryDetectorCopesWithMissingTimings(t *testing.T) {
 		for _, features := range []Features{AllFeatures, H, DD, H | UD} {
 			for _, size := range []int{2, 10, 200} {
 				d, _ := WithFeatures(name, features)
-				owner := rhythm.SimulatedOwner(10)
+				owner := simulate.Owner(10)
 				score := d.Fit(Past{Entries: blank(typed(owner, size))})
 				for range 10 {
-					own, other := score(blank(typed(owner, 1))[0]), score(blank(typed(rhythm.SimulatedImpostor(10), 1))[0])
+					own, other := score(blank(typed(owner, 1))[0]), score(blank(typed(simulate.Impostor(10), 1))[0])
 					if !(own < other) {
 						t.Errorf("%s, features %d, %d entries: owner %v, impostor %v", name, features, size, own, other)
 					}
@@ -98,7 +99,7 @@ func TestMahalanobisAllowsForTimingsThatVaryTogether(t *testing.T) {
 
 func TestSearchFindsAFactorForEachClass(t *testing.T) {
 	d := PNN{Features: H | DD, Divisions: 60}
-	owner, impostors := d.liveClasses(typed(rhythm.SimulatedOwner(10), 10))
+	owner, impostors := d.liveClasses(typed(simulate.Owner(10), 10))
 	trial, best := newLeaveOneOut(d, owner, impostors), genome{}
 	for i := range d.Divisions * d.Divisions {
 		if g := (genome{i / d.Divisions, i % d.Divisions}); trial.fitness(g).compare(trial.fitness(best)) < 0 {
@@ -122,7 +123,7 @@ func TestSearchFindsAFactorForEachClass(t *testing.T) {
 
 func TestLearnedEasesScoresByTheOwnersOwnWithinLimits(t *testing.T) {
 	var d Learned
-	owner, other := rhythm.SimulatedOwner(12), rhythm.SimulatedImpostor(12)
+	owner, other := simulate.Owner(12), simulate.Impostor(12)
 	var past Past
 	for range 30 {
 		past.Entries = append(past.Entries, owner.Type())

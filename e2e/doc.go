@@ -1,8 +1,4 @@
-// Package e2e tests the installed .deb in a Debian guest under qemu: a real
-// kernel, systemd, PAM stack and sshd, with simulated typists at an emulated
-// keyboard. Its files are behind the build tag "vm"; run "make test-vm".
-//
-// The guest boots once. The package is installed, alice enrolls, and the
-// running machine is saved. Every test starts from that snapshot, so each may
-// break what it likes and may be run alone.
+// Package e2e tests the whole product through libpam: the real module, daemon
+// and CLI, on a machine that e2e/rig lays out in a temporary folder. The tests
+// that need a kernel, systemd and sshd are in e2e/guest.
 package e2e

@@ -1,106 +1,181 @@
-//go:build vm
+//go:build linux
 
 package e2e
 
 import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
+
+	"keyrhythm/cli/client"
+	"keyrhythm/e2e/rig"
+	"keyrhythm/internal/wire"
+	"keyrhythm/profile"
 )
 
-const daemonPID = "systemctl show --value -p MainPID keyrhythmd"
+func (m *machine) storePath() string { return filepath.Join(m.Root.State(), "profiles.db") }
 
-func TestWatchdogRestartsAHungDaemon(t *testing.T) {
-	g := fresh(t)
-	hung := g.run(daemonPID)
-	g.run("kill -STOP " + hung)
-	g.await(`test "$(` + daemonPID + `)" != ` + hung + " && systemctl is-active keyrhythmd")
-	g.match(g.run("journalctl -u keyrhythmd"), "Watchdog timeout")
-	g.ownerPasses(alicePassword)
+func (m *machine) readStore() []byte {
+	content, err := os.ReadFile(m.storePath())
+	m.must(err)
+	return content
 }
 
-func TestClockStepsMidEntry(t *testing.T) {
-	g := fresh(t)
-	g.run(`systemd-run --unit=clock --nice=19 sh -c 'while date -s "+1 hour"; sleep 0.4; date -s "-50 minutes"; do sleep 0.4; done'`)
-	g.ownerPasses(alicePassword)
-	g.impostorFails(alicePassword)
-	g.run("systemctl is-active clock")
+func (m *machine) damageStore(damage func([]byte) []byte) {
+	m.Stop(syscall.SIGTERM)
+	m.must(os.WriteFile(m.storePath(), damage(m.readStore()), 0o600))
+	m.must(m.Start())
 }
 
-// interrupted breaks the owner's entry in the middle, which must cost a retry and no rejection.
-func (g *guest) interrupted(interrupt func()) {
-	g.Helper()
-	alice := g.console(aliceConsole)
-	alice.start("sudo true")
-	rest := alice.typeUntil(g.owner.types(alicePassword), "7")
-	interrupt()
-	g.resume(rest)
-	alice.declineCode(noTyping).fails()
-	g.match(g.run("keyrhythm status alice --json"), `"rejections":\s*0`)
-	g.ownerPasses(alicePassword)
+// sealOf reads an account's seal while the daemon is stopped.
+func (m *machine) sealOf(name string) []byte {
+	m.Stop(syscall.SIGTERM)
+	store := profile.OpenStore(m.storePath())
+	record, err := store.Get(name)
+	store.Close()
+	m.must(err)
+	m.must(m.Start())
+	return record.Seal.Current
 }
 
-func TestSuspendMidEntry(t *testing.T) {
-	g := fresh(t)
-	g.interrupted(func() {
-		// The flag has the BIOS set the screen up again.
-		g.run(`echo 3 >/proc/sys/kernel/acpi_video_flags; sh -c 'sleep 0.5; echo mem >/sys/power/state' >/dev/null 2>&1 &`)
-		if !eventually(func() bool { status, _ := machine.ask("info status"); return strings.Contains(status, "suspended") }) {
-			t.Fatal("the guest did not suspend")
-		}
-		time.Sleep(3 * time.Second)
-		g.must(machine.order("system_wakeup"))
-		time.Sleep(2 * time.Second) // the agent's port is reset, and would lose a call
-		g.await("dmesg | grep 'PM: suspend exit'")
-	})
-}
+func TestADamagedStoreIsReportedKeptAndLetsNobodyIn(t *testing.T) {
+	page := os.Getpagesize()
+	for name, damage := range map[string]func([]byte) []byte{
+		"cut short":    func(db []byte) []byte { return db[:2*page+100] },
+		"no meta page": func(db []byte) []byte { clear(db[:2*page]); return db },
+		"noise":        func(db []byte) []byte { _, _ = rand.NewChaCha8([32]byte{}).Read(db[2*page:]); return db },
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := enrolled(t)
+			m.damageStore(damage)
+			before := m.readStore()
+			m.expect(rig.AuthError, console(), m.owner, "cannot be read")
+			m.expect(rig.Ignored, rig.Console("bob"), nil)
+			m.expect(rig.Success, answering(console(), m.codes[0]), nil)
+			m.must(m.Restart())
+			m.expect(rig.AuthError, answering(console(), m.codes[0]), nil)
 
-func TestUnplugMidEntry(t *testing.T) {
-	g := fresh(t)
-	g.interrupted(g.plugKeyboard())
-}
-
-func TestFullDisk(t *testing.T) {
-	g := fresh(t)
-	// A small disk of its own is quick to fill.
-	g.run(`systemctl stop keyrhythmd.socket keyrhythmd.service
-		mount -t tmpfs -o size=4m none /mnt; cp -a /var/lib/keyrhythm/. /mnt
-		mount --bind /mnt /var/lib/keyrhythm; systemctl start keyrhythmd`)
-	g.match(g.refuses("cat /dev/zero >/mnt/filler"), "No space left")
-	g.ownerPasses(alicePassword)
-	g.impostorFails(alicePassword)
-
-	alice := g.console(aliceConsole)
-	alice.pastePassword("sudo true").giveCode(aliceCodes[0]).succeeds()
-	g.run("systemctl restart keyrhythmd")
-	alice.pastePassword("sudo true").giveCode(aliceCodes[0]).fails()
-}
-
-// The kernel's emergency remount does what an I/O error does, files open for writing and all.
-func TestReadOnlyDisk(t *testing.T) {
-	g := fresh(t)
-	g.run("journalctl --relinquish-var; sync; echo u >/proc/sysrq-trigger")
-	g.await("! touch /var/lib/keyrhythm")
-	g.ownerPasses(alicePassword)
-	g.run("systemctl restart keyrhythmd")
-	g.ownerPasses(alicePassword)
-	g.impostorFails(alicePassword)
-}
-
-func TestDamagedStore(t *testing.T) {
-	g := fresh(t)
-	const store = "/var/lib/keyrhythm/profiles.db"
-	damaged := g.run("systemctl --quiet stop keyrhythmd; shred -n 1 " + store + "; sha256sum <" + store)
-	g.run("systemctl start keyrhythmd")
-	g.match(g.refuses("keyrhythm doctor"), "profiles.db")
-
-	alice := g.console(aliceConsole)
-	alice.sudo(g.owner.types(alicePassword)).declineCode("cannot be read").fails()
-	alice.sudo(g.owner.types(alicePassword)).giveCode(aliceCodes[0]).succeeds()
-	g.run("systemctl restart keyrhythmd")
-	alice.sudo(g.owner.types(alicePassword)).giveCode(aliceCodes[0]).fails()
-	g.console(gettyConsole).login("bob", g.impostor.types(bobPassword)).prompt(shellPrompt)
-	if g.run("sha256sum <"+store) != damaged {
-		t.Error("the damaged store was not kept as it was")
+			if health, _ := client.Health(m.Root); health.StoreError == "" || !strings.Contains(m.Journal(), "error: cannot open") {
+				t.Errorf("not reported: %+v", health)
+			}
+			m.cli("delete", "alice")
+			m.expect(rig.Ignored, console(), nil)
+			if !bytes.Equal(before, m.readStore()) {
+				t.Error("the damaged store was written to")
+			}
+		})
 	}
+}
+
+func TestADamagedRecordAffectsOnlyItsAccount(t *testing.T) {
+	m := enrolled(t)
+	_, err := m.Enroll(rig.Bob, m.atKeyboard(rig.Password, m.impostor))
+	m.must(err)
+	backup := m.Root.Join("/backup.txt")
+	m.cli("export", "-o", backup)
+	seal := m.sealOf("alice")[:64]
+	m.damageStore(func(db []byte) []byte { return bytes.ReplaceAll(db, seal, make([]byte, len(seal))) })
+
+	m.expect(rig.AuthError, console(), m.owner, "cannot be read")
+	m.expect(rig.Success, rig.Console("bob"), m.impostor)
+	if health, _ := client.Health(m.Root); !slices.Equal(health.Damaged, []string{"alice"}) {
+		t.Errorf("health: %+v", health)
+	}
+	if output := m.cli("export"); !strings.Contains(output, "left out: alice") || !strings.Contains(output, "\nbob ") {
+		t.Errorf("export: %.300s", output)
+	}
+	m.cli("import", backup)
+	m.expect(rig.Success, console(), m.owner)
+}
+
+func TestADiskThatTakesNoWrites(t *testing.T) {
+	m := enrolled(t)
+	// No write can now reach past the codes' states, at the start of their file.
+	m.must(unix.Prlimit(m.Daemon.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: 64, Max: 64}, nil))
+	before := m.readStore()
+	m.expect(rig.Success, console(), m.owner)
+	m.lockOut()
+	m.expect(rig.AuthError, console(), m.owner, "too many rejections")
+	m.expect(rig.Success, answering(console(), m.codes[0]), nil)
+	m.cliFails(rig.Root, "cannot write", "pause", "alice", "--for", "1h")
+	m.cliFails(rig.Root, "cannot write", "delete", "alice")
+	if left := m.status().CodesLeft; left != 7 {
+		t.Errorf("after a failed delete, %d codes are left", left)
+	}
+	if !bytes.Equal(before, m.readStore()) {
+		t.Fatal("the store was written after all")
+	}
+	m.must(m.Restart())
+	m.forgetKeys()
+	m.expect(rig.AuthError, answering(console(), m.codes[0]), nil)
+}
+
+func TestKillsLoseNothingThatWasAcknowledged(t *testing.T) {
+	const kills = 200
+	m := enrolled(t)
+	random := rand.New(rand.NewPCG(1, 2))
+	var enrolledAccounts, spent []string
+	interrupted := 0
+	// The delay homes in on the moment of the acknowledgement, where the writes are.
+	delays := [2]time.Duration{30 * time.Millisecond, 10 * time.Millisecond}
+	for i := range kills {
+		if len(m.codes) == 0 {
+			codes, err := client.One[wire.Codes](m.Request(rig.Alice, wire.Command{Action: wire.ActionRecovery}, rig.Person{}))
+			m.must(err)
+			m.codes, spent = codes.Codes, nil
+		}
+		delay, daemon := &delays[i%2], m.Daemon.Process
+		kill := time.AfterFunc(time.Hour, func() { _ = daemon.Kill() })
+		arm := func() { kill.Reset(time.Duration(float64(*delay) * (0.5 + random.Float64()))) }
+		var acknowledged bool
+		if i%2 == 0 {
+			account := client.Account{Name: fmt.Sprint("user", i), UID: uint32(70000 + i)}
+			arm()
+			_, err := m.Enroll(account, m.atKeyboard(rig.Password, m.owner))
+			if acknowledged = err == nil; acknowledged {
+				enrolledAccounts = append(enrolledAccounts, account.Name)
+			}
+		} else {
+			code, call := m.codes[0], rig.SSH("alice")
+			m.codes, call.Answer = m.codes[1:], func(string) string { arm(); return code }
+			if acknowledged = m.login(call, nil).Result == rig.Success; acknowledged {
+				spent = append(spent, code)
+			}
+		}
+		if acknowledged {
+			*delay = *delay * 8 / 10
+		} else {
+			*delay, interrupted = *delay*12/10, interrupted+1
+		}
+		kill.Stop()
+		m.Stop(syscall.SIGKILL)
+		m.must(m.Start())
+		m.forgetKeys()
+		if acknowledged && i%2 == 1 {
+			m.expect(rig.AuthError, answering(rig.SSH("alice"), spent[len(spent)-1]), nil, "not an unused")
+		}
+	}
+
+	health, err := client.Health(m.Root)
+	m.must(err)
+	list := m.cli("list")
+	for _, name := range enrolledAccounts {
+		if !strings.Contains(list, name+" ") {
+			t.Errorf("the enrollment of %s was lost", name)
+		}
+	}
+	if health.StoreError != "" || len(health.Damaged) > 0 || interrupted < kills/10 || interrupted > kills*9/10 {
+		t.Errorf("%d of %d kills came before the acknowledgement; health: %+v", interrupted, kills, health)
+	}
+	t.Logf("%d of %d kills came before the acknowledgement", interrupted, kills)
+	m.expect(rig.Success, console(), m.owner)
 }

@@ -1,128 +1,232 @@
-//go:build vm
+//go:build linux
 
 package e2e
 
 import (
-	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
+	"testing"
 	"time"
-	"unicode"
 
-	"keyrhythm/e2e/agent"
+	"keyrhythm/cli/client"
+	"keyrhythm/e2e/rig"
+	"keyrhythm/e2e/rig/keyboard"
+	"keyrhythm/internal/wire"
 	"keyrhythm/rhythm"
+	"keyrhythm/rhythm/simulate"
 )
 
-// A stroke is one key, by qemu's name, with what makes it a capital.
-type stroke struct {
-	key      string
-	modifier string // "shift", "shift_r", "caps_lock" or none
+func (m *machine) plug(name string) *keyboard.Keyboard {
+	m.t.Helper()
+	plugged, err := keyboard.Plug(filepath.Join(m.Root.Input(), name))
+	m.must(err)
+	m.t.Cleanup(func() { _ = plugged.Unplug() })
+	m.eventually("hot-plug", func() bool {
+		health, _ := client.Health(m.Root)
+		return slices.Contains(health.Keyboards, name)
+	})
+	return plugged
 }
 
-type keyEvent struct {
-	key  string
-	down bool
+func TestAnEntryServesOnceAndOnlyWhileFresh(t *testing.T) {
+	m := enrolled(t)
+	m.expect(rig.Success, console(), m.owner)
+	m.expect(rig.AuthError, console(), nil, "no typing")
+	m.must(m.Keyboard.Send(keyboard.Events(rig.Password+"\n", m.owner()), 6*time.Second))
+	m.expect(rig.AuthError, console(), nil, "no typing")
 }
 
-// A password is its text and the strokes that produce it.
-type password struct {
-	text    string
-	strokes []stroke
+func TestInjectedTypingIsRejected(t *testing.T) {
+	m := enrolled(t)
+	recorded := m.owner()
+	m.expect(rig.Success, console(), always(recorded))
+	for reason, entry := range map[string]rhythm.Entry{
+		"replay": recorded, "paste": keyboard.Steady(len(recorded), 1, 2), "machine-regular": keyboard.Steady(len(recorded), 75, 150),
+	} {
+		m.expect(rig.AuthError, console(), always(entry))
+		m.expectReason(reason)
+		m.cli("unlock", "alice")
+	}
 }
 
-// onUSKeyboard spells letters, digits and hyphens.
-func onUSKeyboard(text string) password {
-	spelled := password{text: text}
-	for _, character := range text {
-		next := stroke{key: strings.ToLower(string(character))}
-		if character == '-' {
-			next.key = "minus"
+func TestOtherCallersNeverCatchTheOwnersEntry(t *testing.T) {
+	needRoot(t)
+	m := enrolled(t)
+	m.must(m.Keyboard.Type(rig.Password, m.owner()))
+	for _, caller := range callers {
+		if !caller.vouched {
+			m.expect(rig.AuthError, caller.call(nil), nil)
 		}
-		if unicode.IsUpper(character) {
-			next.modifier = "shift"
+	}
+	m.expect(rig.Success, console(), nil)
+
+	m.must(m.SetSeat(rig.Bob.UID))
+	m.expect(rig.AuthError, locker(), m.owner)
+	m.expect(rig.AuthError, sudo(), m.owner)
+}
+
+func TestAPromptKeptOpenDoesNotKeepTheSeat(t *testing.T) {
+	needRoot(t)
+	m := enrolled(t)
+	m.must(m.SetSeat(rig.Bob.UID))
+	m.must(m.Service("su", "auth required pam_permit.so\nauth required "+m.Module()))
+	m.expect(rig.AuthError, rig.Call{Service: "su", User: "alice", RealUID: rig.Bob.UID, Answer: func(string) string {
+		m.must(m.SetSeat(rig.Alice.UID))
+		m.must(m.Keyboard.Type(rig.Password, m.owner()))
+		return rig.Password
+	}}, nil)
+	m.expect(rig.Success, locker(), nil)
+}
+
+func TestRootCallersThatAreLocal(t *testing.T) {
+	m := enrolled(t)
+	greeter := rig.Call{Service: "sddm", User: "alice", Password: rig.Password}
+	m.expect(rig.AuthError, greeter, m.owner)
+	m.must(m.Write("/run/systemd/sessions/1", "CLASS=greeter\n"))
+	m.expect(rig.Success, greeter, m.owner)
+
+	polkit := rig.Call{Service: "polkit-1", User: "alice", Password: rig.Password}
+	m.expect(rig.Success, polkit, m.owner)
+	m.must(m.SetSeat(rig.Bob.UID))
+	m.expect(rig.AuthError, polkit, m.owner)
+}
+
+func TestEntriesAsPeopleTypeThem(t *testing.T) {
+	m := enrolled(t)
+	filler := rhythm.Key{Hold: 70, Gap: 200}
+	for _, typed := range []struct {
+		before, after string
+		at            int
+	}{
+		{"", "", 0}, {"x\b", "\n", 4}, {"alice\t", "\n", 0}, {"  ", "", 0}, {"q\b", "\n", 12},
+	} {
+		text := rig.Password[:typed.at] + typed.before + rig.Password[typed.at:] + typed.after
+		entry := slices.Insert(m.owner(), typed.at, slices.Repeat(rhythm.Entry{filler}, len(typed.before))...)
+		m.must(m.Keyboard.Send(keyboard.Events(text, entry), 0))
+		m.expect(rig.Success, console(), nil)
+	}
+}
+
+func TestBackspaceIsNoWayRound(t *testing.T) {
+	m := enrolled(t)
+	text := strings.Join(strings.Split(rig.Password, ""), "x\b") + "x\b\n"
+	for range 10 {
+		var entry rhythm.Entry
+		for _, key := range m.impostor() {
+			entry = append(entry, rhythm.Key{Hold: key.Hold, Gap: 200}, rhythm.Key{Hold: 50, Gap: 100}, rhythm.Key{Hold: 50, Gap: 100})
 		}
-		spelled.strokes = append(spelled.strokes, next)
+		m.must(m.Keyboard.Send(keyboard.Events(text, entry), 0))
+		m.expect(rig.AuthError, console(), nil)
 	}
-	return spelled
 }
 
-// with returns the same password, with one position typed another way.
-func (p password) with(position int, other stroke) password {
-	p.strokes = slices.Clone(p.strokes)
-	p.strokes[position] = other
-	return p
-}
-
-// A line is one password typed once.
-type line struct {
-	password
-	entry rhythm.Entry
-}
-
-func duration(m rhythm.Millis) time.Duration {
-	return time.Duration(float64(m) * float64(time.Millisecond))
-}
-
-// keyEvents schedules the line as a keyboard sends it, Enter included.
-func (l line) keyEvents() []agent.Step[keyEvent] {
-	const lead, brief = 40 * time.Millisecond, 15 * time.Millisecond
-	var steps []agent.Step[keyEvent]
-	press := func(key string, at, hold time.Duration) {
-		steps = append(steps,
-			agent.Step[keyEvent]{At: at, Action: keyEvent{key, true}, Final: key == "ret"},
-			agent.Step[keyEvent]{At: at + hold, Action: keyEvent{key, false}})
-	}
-	at := lead
-	for i, stroke := range l.strokes {
-		switch stroke.modifier {
-		case "":
-		case "caps_lock":
-			press(stroke.modifier, at-lead, brief)
-			press(stroke.modifier, at+brief, brief)
-		default:
-			press(stroke.modifier, at-lead, lead+brief)
+func TestASpoiledEntryGivesARetry(t *testing.T) {
+	m := enrolled(t)
+	second := m.plug("event1")
+	for _, spoil := range []func(){
+		func() { m.must(second.Overflow()) },
+		func() {
+			m.must(second.Unplug())
+			m.eventually("unplugging", func() bool { health, _ := client.Health(m.Root); return len(health.Keyboards) == 1 })
+			second = m.plug("event1")
+		},
+	} {
+		events := keyboard.Events(rig.Password+"\n", m.owner())
+		m.must(second.Send(events[:10], 2*time.Second))
+		spoil()
+		m.must(second.Send(events[10:], 0))
+		m.expect(rig.AuthError, console(), nil, "try again")
+		if rejections := m.status().Rejections; rejections != 0 {
+			t.Errorf("it counted: %d rejections", rejections)
 		}
-		press(stroke.key, at, duration(l.entry[i].Hold))
-		at += duration(l.entry[i].Gap)
+		m.expect(rig.Success, console(), m.owner)
 	}
-	press("ret", at, 2*lead)
-	slices.SortStableFunc(steps, func(a, b agent.Step[keyEvent]) int { return cmp.Compare(a.At, b.At) })
-	return steps
 }
 
-// characters schedules the line as a terminal receives it.
-func (l line) characters() []agent.Step[string] {
-	var steps []agent.Step[string]
-	var at time.Duration
-	for i, character := range []rune(l.text) {
-		steps = append(steps, agent.Step[string]{At: at, Action: string(character)})
-		at += duration(l.entry[i].Gap)
+func TestANewKeyboardIsNamedAndCanBeAdded(t *testing.T) {
+	m := enrolled(t)
+	original, clumsy := m.Keyboard, m.impostor
+	m.Keyboard = m.plug("event1")
+	m.expect(rig.AuthError, console(), clumsy)
+	m.expect(rig.AuthError, console(), clumsy)
+	m.expect(rig.AuthError, console(), clumsy, "new keyboard")
+
+	m.must(client.Do(m.Request(rig.Alice, wire.Command{Action: wire.ActionAdd}, m.atKeyboard(rig.Password, clumsy))))
+	m.cli("unlock", "alice")
+	m.expect(rig.Success, console(), clumsy)
+	m.Keyboard = original
+	m.expect(rig.Success, console(), m.owner)
+	m.expect(rig.AuthError, console(), clumsy) // each keyboard has its own history
+	if status := m.status(); !slices.Equal(status.Keyboards, []string{"event0", "event1"}) || status.Recent[0].Keyboard != "event1" {
+		t.Errorf("keyboards %q, first decision %+v", status.Keyboards, status.Recent[0])
 	}
-	return append(steps, agent.Step[string]{At: at, Action: "\r", Final: true})
 }
 
-// withTypo returns the line with a wrong key and Backspace before a position.
-func (l line) withTypo(position int) line {
-	l.strokes = slices.Insert(slices.Clone(l.strokes), position, stroke{key: "q"}, stroke{key: "backspace"})
-	l.entry = slices.Insert(slices.Clone(l.entry), position, rhythm.Key{Hold: 80, Gap: 420}, rhythm.Key{Hold: 70, Gap: 260})
-	return l
-}
-
-// A person types any password in a simulated rhythm of their own, a little
-// differently each time.
-type person struct {
-	simulate func(length int) *rhythm.Typist
-	typists  map[int]*rhythm.Typist
-}
-
-func (p *person) types(secret password) line {
-	length := len(secret.strokes)
-	if p.typists[length] == nil {
-		p.typists[length] = p.simulate(length)
+func TestAnotherLayoutCanBeAdded(t *testing.T) {
+	m := enrolled(t)
+	const dvorak = "songk7<aplfk"
+	inDvorak := func(want rig.Result, who typist) {
+		t.Helper()
+		m.must(m.Keyboard.Type(dvorak, who()))
+		m.expect(want, console(), nil)
 	}
-	return line{secret, p.typists[length].Type()}
+	inDvorak(rig.AuthError, m.owner)
+	person := m.atKeyboard(rig.Password, m.owner)
+	person.Keys = dvorak
+	m.must(client.Do(m.Request(rig.Alice, wire.Command{Action: wire.ActionAdd}, person)))
+	inDvorak(rig.Success, m.owner)
+	m.expect(rig.Success, console(), m.owner)
+	inDvorak(rig.AuthError, m.impostor)
 }
 
-func newPerson(simulate func(int) *rhythm.Typist) *person {
-	return &person{simulate, map[int]*rhythm.Typist{}}
+func TestDeadKeys(t *testing.T) {
+	m := newMachine(t)
+	const password, keys = "crème7brûlée", "cr`eme7br[ul'ee"
+	owner := simulate.Owner(len(keys)).Type
+	m.must(m.SetPassword("alice", password))
+	_, err := m.Enroll(rig.Alice, rig.Person{Password: password, Keys: keys, Next: owner, Keyboard: m.Keyboard})
+	m.must(err)
+
+	m.must(m.Keyboard.Type(keys, owner()))
+	m.expect(rig.Success, withPassword(console(), password), nil)
+	m.must(m.Keyboard.Type(keys, simulate.Impostor(len(keys)).Type()))
+	m.expect(rig.AuthError, withPassword(console(), password), nil)
+
+	// A terminal sees nothing of a dead key, so the gap before it runs on to the letter.
+	m.expect(rig.Success, withPassword(overSSH(func() rhythm.Entry {
+		entry := owner()
+		for _, dead := range []int{12, 9, 2} {
+			entry[dead-1].Gap += entry[dead].Gap
+			entry = slices.Delete(entry, dead, dead+1)
+		}
+		return entry
+	}), password), nil)
+}
+
+func TestOnlyTheOwnersRejectedTriesAtTheSamePromptAreLearned(t *testing.T) {
+	m := enrolled(t)
+	elsewhere := console()
+	elsewhere.TTY = "/dev/tty2"
+	for name, first := range map[string]struct {
+		call    rig.Call
+		who     typist
+		learned int
+	}{
+		"the owner elsewhere": {elsewhere, m.owner, 1},
+		"the owner here":      {console(), m.owner, 2},
+		"an impostor here":    {console(), m.impostor, 1},
+	} {
+		before := m.status().Entries
+		for range 8 { // a streak that even the owner's try cannot make up for
+			m.expect(rig.AuthError, elsewhere, m.impostor)
+		}
+		m.expect(rig.AuthError, first.call, first.who)
+		m.cli("unlock", "alice")
+		m.expect(rig.Success, console(), m.owner)
+		if learned := m.status().Entries - before; learned != first.learned {
+			t.Errorf("after a try by %s, %d entries were learned, want %d", name, learned, first.learned)
+		}
+		m.must(m.Restart()) // for a fresh rate limit
+	}
 }

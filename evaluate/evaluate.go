@@ -13,6 +13,7 @@ import (
 	"keyrhythm/internal/hint"
 	"keyrhythm/policy"
 	"keyrhythm/rhythm"
+	"keyrhythm/rhythm/simulate"
 )
 
 const maxPassword = rhythm.MaxLength
@@ -79,7 +80,7 @@ func (e *experiment) time(rows []Row, random *rand.Rand) []Row {
 	if !e.PressesOnly {
 		return rows
 	}
-	return mapRows(rows, func(entry rhythm.Entry) rhythm.Entry { return entry.OverSSH(random) })
+	return mapRows(rows, func(entry rhythm.Entry) rhythm.Entry { return simulate.OverSSH(entry, random) })
 }
 
 func mapRows(rows []Row, change func(rhythm.Entry) rhythm.Entry) []Row {

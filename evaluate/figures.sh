@@ -89,7 +89,7 @@ change() {
 heldout() {
 	for third in 1 2 3; do
 		printf '\n$ train -hold-out %s\n' $third
-		GOEXPERIMENT=simd go run ./internal/train/cmd -hold-out $third
+		GOEXPERIMENT=simd go run ./train/cmd -hold-out $third
 	done
 }
 

@@ -8,6 +8,7 @@ import (
 	"keyrhythm/detector"
 	"keyrhythm/policy"
 	"keyrhythm/rhythm"
+	"keyrhythm/rhythm/simulate"
 )
 
 type failer interface {
@@ -37,7 +38,7 @@ func TestNeitherSizeNorCountShowsThePasswordsLength(t *testing.T) {
 	for _, n := range []int{0, 1, 10, 50, 51, 120, 200, 230} {
 		var first [4]int
 		for length := rhythm.MinLength; length <= rhythm.MaxLength; length++ {
-			owner := rhythm.SimulatedOwner(length)
+			owner := simulate.Owner(length)
 			history := decode(t, encode(t, enrolled(p, policy.Keyboard, owner, n)))
 			carried := history.CarryOver(password(length), password(length))
 			shown := [4]int{history.Len(), len(encode(t, history)), len(encode(t, &carried))}
@@ -55,7 +56,7 @@ func TestNeitherSizeNorCountShowsThePasswordsLength(t *testing.T) {
 
 func TestEncodingKeepsTheVerdict(t *testing.T) {
 	for _, name := range detector.Names() {
-		p, owner := named(name), rhythm.SimulatedOwner(9)
+		p, owner := named(name), simulate.Owner(9)
 		full := enrolled(p, policy.Keyboard, owner, 30)
 		p.Learn(full, policy.Keyboard, withoutGaps(owner.Type(), 3))
 		carried := full.CarryOver(password(9), password(9))
@@ -72,7 +73,7 @@ func TestEncodingKeepsTheVerdict(t *testing.T) {
 }
 
 func FuzzUnmarshalBinary(f *testing.F) {
-	history := enrolled(named("pnn"), policy.Keyboard, rhythm.SimulatedOwner(6), 5)
+	history := enrolled(named("pnn"), policy.Keyboard, simulate.Owner(6), 5)
 	carried := history.CarryOver(password(6), password(7))
 	f.Add(encode(f, &policy.History{}))
 	f.Add(encode(f, history))
@@ -84,7 +85,7 @@ func FuzzUnmarshalBinary(f *testing.F) {
 		}
 		for _, name := range detector.Names() {
 			for _, length := range []int{6, 7} {
-				if verdict := named(name).Judge(&history, policy.Streak{}, rhythm.SimulatedOwner(length).Type(), policy.Keyboard); !finite(verdict) {
+				if verdict := named(name).Judge(&history, policy.Streak{}, simulate.Owner(length).Type(), policy.Keyboard); !finite(verdict) {
 					t.Fatalf("%s: %+v", name, verdict)
 				}
 			}
@@ -96,7 +97,7 @@ func FuzzUnmarshalBinary(f *testing.F) {
 }
 
 func TestTruncatedHistoryIsRefused(t *testing.T) {
-	data := encode(t, enrolled(standard(), policy.Keyboard, rhythm.SimulatedOwner(8), 3))
+	data := encode(t, enrolled(standard(), policy.Keyboard, simulate.Owner(8), 3))
 	for size := range data {
 		if new(policy.History).UnmarshalBinary(data[:size]) == nil {
 			t.Fatalf("%d of %d bytes were accepted", size, len(data))
@@ -106,9 +107,9 @@ func TestTruncatedHistoryIsRefused(t *testing.T) {
 
 func TestLearnIgnoresAnotherLength(t *testing.T) {
 	p := standard()
-	history := enrolled(p, policy.Keyboard, rhythm.SimulatedOwner(8), 3)
-	p.Learn(history, policy.Keyboard, rhythm.SimulatedOwner(9).Type(), nil)
-	p.Relearn(history, policy.Keyboard, rhythm.SimulatedOwner(9).Type())
+	history := enrolled(p, policy.Keyboard, simulate.Owner(8), 3)
+	p.Learn(history, policy.Keyboard, simulate.Owner(9).Type(), nil)
+	p.Relearn(history, policy.Keyboard, simulate.Owner(9).Type())
 	if history.Len() != 3 {
 		t.Errorf("the history holds %d entries", history.Len())
 	}
@@ -118,7 +119,7 @@ func TestRelearningAdoptsANewRhythm(t *testing.T) {
 	p := standard()
 	for _, length := range []int{8, 12, 64} {
 		for _, path := range paths {
-			owner, hurt := rhythm.SimulatedOwner(length), rhythm.SimulatedImpostor(length)
+			owner, hurt := simulate.Owner(length), simulate.Impostor(length)
 			history := enrolled(p, path, owner, policy.MaxHistory)
 			p.Relearn(history, path, hurt.Type())
 			if verdict := p.Judge(history, policy.Streak{}, owner.Type(), path); !verdict.Accepted() {
@@ -146,10 +147,10 @@ func TestCarryOver(t *testing.T) {
 	old := []rune("abcdefghij")
 	for name, changed := range map[string][]rune{"one key added": []rune("abcdefghij7"), "nothing shared": []rune("0123456789+=")} {
 		t.Run(name, func(t *testing.T) {
-			p, owner := standard(), rhythm.SimulatedOwner(len(changed))
-			history := new(enrolled(p, policy.Keyboard, rhythm.SimulatedOwner(len(old)), 40).CarryOver(old, changed))
+			p, owner := standard(), simulate.Owner(len(changed))
+			history := new(enrolled(p, policy.Keyboard, simulate.Owner(len(old)), 40).CarryOver(old, changed))
 			for n := range policy.EnrollmentSize {
-				assertLockedOut(t, p, history, policy.Keyboard, rhythm.SimulatedImpostor(len(changed)))
+				assertLockedOut(t, p, history, policy.Keyboard, simulate.Impostor(len(changed)))
 				entry := owner.Type()
 				verdict := p.Judge(history, policy.Streak{}, entry, policy.Keyboard)
 				if sure := n >= 2 || changed[0] == old[0]; history.Len() != n || verdict.Reason == policy.TooLittle || sure && !verdict.Accepted() {
@@ -169,7 +170,7 @@ func TestCarryOver(t *testing.T) {
 }
 
 func TestCarryOverFollowsKeysToTheirNewPlaces(t *testing.T) {
-	p, owner := standard(), rhythm.SimulatedOwner(10)
+	p, owner := standard(), simulate.Owner(10)
 	history := enrolled(p, policy.Keyboard, owner, 40).CarryOver([]rune("abcdefghij"), []rune("fghijabcde"))
 	entry := owner.Type()
 	moved := slices.Concat(entry[5:10], entry[:5], entry[10:])
@@ -181,14 +182,14 @@ func TestCarryOverFollowsKeysToTheirNewPlaces(t *testing.T) {
 
 func TestCarryOverNeedsTheHistorysPassword(t *testing.T) {
 	p := standard()
-	history := enrolled(p, policy.Keyboard, rhythm.SimulatedOwner(10), 10).CarryOver(password(9), password(10))
-	if verdict := p.Judge(&history, policy.Streak{}, rhythm.SimulatedOwner(10).Type(), policy.Keyboard); verdict.Reason != policy.TooLittle {
+	history := enrolled(p, policy.Keyboard, simulate.Owner(10), 10).CarryOver(password(9), password(10))
+	if verdict := p.Judge(&history, policy.Streak{}, simulate.Owner(10).Type(), policy.Keyboard); verdict.Reason != policy.TooLittle {
 		t.Errorf("%+v", verdict)
 	}
 }
 
 func TestWipeOverwritesTheTimings(t *testing.T) {
-	history := enrolled(standard(), policy.Keyboard, rhythm.SimulatedOwner(8), 3)
+	history := enrolled(standard(), policy.Keyboard, simulate.Owner(8), 3)
 	entry := history.Entries[1]
 	if history.Wipe(); history.Positions() != 0 || !slices.Equal(entry, make(rhythm.Entry, 9)) {
 		t.Errorf("%v is left", entry)

@@ -13,6 +13,7 @@ import (
 	"keyrhythm/detector/network"
 	"keyrhythm/policy"
 	"keyrhythm/rhythm"
+	"keyrhythm/rhythm/simulate"
 )
 
 var paths = []policy.Path{policy.Keyboard, policy.Terminal}
@@ -24,7 +25,7 @@ func named(name string) policy.Policy {
 
 func standard() policy.Policy { return named(detector.Default) }
 
-func typed(typist *rhythm.Typist, n int) []rhythm.Entry {
+func typed(typist *simulate.Typist, n int) []rhythm.Entry {
 	entries := make([]rhythm.Entry, n)
 	for i := range entries {
 		entries[i] = typist.Type()
@@ -32,7 +33,7 @@ func typed(typist *rhythm.Typist, n int) []rhythm.Entry {
 	return entries
 }
 
-func enrolled(p policy.Policy, path policy.Path, typist *rhythm.Typist, n int) *policy.History {
+func enrolled(p policy.Policy, path policy.Path, typist *simulate.Typist, n int) *policy.History {
 	var history policy.History
 	p.Learn(&history, path, typed(typist, n)...)
 	return &history
@@ -60,7 +61,7 @@ func withoutGaps(entry rhythm.Entry, positions ...int) rhythm.Entry {
 	return entry
 }
 
-func assertLockedOut(t *testing.T, p policy.Policy, history *policy.History, path policy.Path, typist *rhythm.Typist) {
+func assertLockedOut(t *testing.T, p policy.Policy, history *policy.History, path policy.Path, typist *simulate.Typist) {
 	t.Helper()
 	var streak policy.Streak
 	for try := 1; try <= policy.MaxRejections; try++ {
@@ -81,9 +82,9 @@ func TestSimulatedOwnerPassesAndImpostorFails(t *testing.T) {
 			t.Run(fmt.Sprintf("%d keys, path %d", length, path), func(t *testing.T) {
 				t.Parallel()
 				random := rand.New(rand.NewPCG(1, 2))
-				owner, impostor := rhythm.SimulatedOwner(length), rhythm.SimulatedImpostor(length)
+				owner, impostor := simulate.Owner(length), simulate.Impostor(length)
 				history := enrolled(p, path, owner, policy.EnrollmentSize)
-				retries := rhythm.SimulatedOwner(length)
+				retries := simulate.Owner(length)
 				typed(retries, policy.EnrollmentSize+logins) // past the entries that would be replays
 				for i := range logins {
 					if i%100 == 0 {
@@ -118,9 +119,9 @@ func TestEveryDetectorWorksFromAnotherOnesEnrollment(t *testing.T) {
 	for _, name := range detector.Names() {
 		for _, path := range paths {
 			t.Run(fmt.Sprintf("%s, path %d", name, path), func(t *testing.T) {
-				p, owner := named(name), rhythm.SimulatedOwner(10)
+				p, owner := named(name), simulate.Owner(10)
 				history := enrolled(standard(), path, owner, policy.EnrollmentSize)
-				assertLockedOut(t, p, history, path, rhythm.SimulatedImpostor(10))
+				assertLockedOut(t, p, history, path, simulate.Impostor(10))
 				passes := 0
 				for _, entry := range typed(owner, 40) {
 					if p.Judge(history, policy.Streak{}, entry, path).Accepted() {
@@ -139,9 +140,9 @@ func TestEveryDetectorWorksFromAnotherOnesEnrollment(t *testing.T) {
 func TestShortHistoriesTellOwnerFromImpostor(t *testing.T) {
 	p := standard()
 	for size := 1; size < policy.EnrollmentSize; size++ {
-		owner := rhythm.SimulatedOwner(10)
+		owner := simulate.Owner(10)
 		history := enrolled(p, policy.Keyboard, owner, size)
-		assertLockedOut(t, p, history, policy.Keyboard, rhythm.SimulatedImpostor(10))
+		assertLockedOut(t, p, history, policy.Keyboard, simulate.Impostor(10))
 		if verdict := p.Judge(history, policy.Streak{}, owner.Type(), policy.Keyboard); !verdict.Accepted() {
 			t.Errorf("with %d entries: %+v", size, verdict)
 		}
@@ -171,7 +172,7 @@ func TestStreakIsJudgedTogether(t *testing.T) {
 		{"lenient", policy.Lenient, []rhythm.Millis{0.5}, true},
 		{"strict", policy.Strict, []rhythm.Millis{-0.5}, false},
 	} {
-		p, owner := policy.Policy{Detector: told{}, Strictness: c.strictness}, rhythm.SimulatedOwner(10)
+		p, owner := policy.Policy{Detector: told{}, Strictness: c.strictness}, simulate.Owner(10)
 		history := enrolled(p, policy.Keyboard, owner, policy.EnrollmentSize)
 		var verdict policy.Verdict
 		for i, score := range c.scores {
@@ -186,7 +187,7 @@ func TestStreakIsJudgedTogether(t *testing.T) {
 }
 
 func TestOnlyARetryAfterAScoredTryGetsTheAllowance(t *testing.T) {
-	p, owner := policy.Policy{Detector: told{allowance: 0.5}}, rhythm.SimulatedOwner(10)
+	p, owner := policy.Policy{Detector: told{allowance: 0.5}}, simulate.Owner(10)
 	history, entry := enrolled(p, policy.Keyboard, owner, policy.EnrollmentSize), owner.Type()
 	entry[0].Hold = 100.25
 	for before, want := range map[policy.Streak]policy.Streak{
@@ -205,13 +206,13 @@ func TestNoStreakOutlastsTheScriptCeiling(t *testing.T) {
 	net := network.New() // it takes every entry for the owner's, and for a script's
 	net.Out[network.Person][0], net.Out[network.Script][0] = -10, 10
 	for _, strictness := range []policy.Strictness{policy.Lenient, policy.Balanced, policy.Strict} {
-		p, owner := policy.Policy{Detector: detector.Learned{Network: net}, Strictness: strictness}, rhythm.SimulatedOwner(10)
+		p, owner := policy.Policy{Detector: detector.Learned{Network: net}, Strictness: strictness}, simulate.Owner(10)
 		assertLockedOut(t, p, enrolled(p, policy.Terminal, owner, policy.EnrollmentSize), policy.Terminal, owner)
 	}
 }
 
 func TestOnlyNearMissesAreWorthLearning(t *testing.T) {
-	p, owner := policy.Policy{Detector: told{}}, rhythm.SimulatedOwner(10)
+	p, owner := policy.Policy{Detector: told{}}, simulate.Owner(10)
 	history := enrolled(p, policy.Keyboard, owner, policy.EnrollmentSize)
 	tries := append(typed(owner, 4), slices.Clone(history.Entries[0]))
 	tries[0][0].Hold, tries[1][0].Hold, tries[2][0].Hold, tries[3][0].Hold = 103, 102, 190, 90
@@ -226,7 +227,7 @@ func TestOnlyNearMissesAreWorthLearning(t *testing.T) {
 
 func TestReplayEarnsAStreakNoCredit(t *testing.T) {
 	p := standard()
-	history := enrolled(p, policy.Keyboard, rhythm.SimulatedOwner(10), policy.EnrollmentSize)
+	history := enrolled(p, policy.Keyboard, simulate.Owner(10), policy.EnrollmentSize)
 	verdict := p.Judge(history, policy.Streak{Rejections: 1, Total: 2}, history.Entries[3], policy.Keyboard)
 	if verdict.Reason != policy.Replay || verdict.Streak != (policy.Streak{Rejections: 2, Total: 2}) {
 		t.Errorf("%+v", verdict)
@@ -234,11 +235,11 @@ func TestReplayEarnsAStreakNoCredit(t *testing.T) {
 }
 
 func TestTooLittleEvidence(t *testing.T) {
-	p, owner := standard(), rhythm.SimulatedOwner(10)
+	p, owner := standard(), simulate.Owner(10)
 	history := enrolled(p, policy.Keyboard, owner, policy.EnrollmentSize)
 	for name, verdict := range map[string]policy.Verdict{
 		"empty history":  p.Judge(&policy.History{}, policy.Streak{}, owner.Type(), policy.Keyboard),
-		"another length": p.Judge(history, policy.Streak{}, rhythm.SimulatedOwner(11).Type(), policy.Keyboard),
+		"another length": p.Judge(history, policy.Streak{}, simulate.Owner(11).Type(), policy.Keyboard),
 		"no entry":       p.Judge(history, policy.Streak{}, nil, policy.Keyboard),
 		"all blank":      p.Judge(history, policy.Streak{}, rhythm.Blank(11), policy.Keyboard),
 		"half the gaps":  p.Judge(history, policy.Streak{}, withoutGaps(owner.Type(), 0, 2, 4, 6, 8), policy.Keyboard),
@@ -251,9 +252,9 @@ func TestTooLittleEvidence(t *testing.T) {
 }
 
 func TestKeyboardHistoryJudgesTerminalEntries(t *testing.T) {
-	p, owner := standard(), rhythm.SimulatedOwner(12)
+	p, owner := standard(), simulate.Owner(12)
 	history := enrolled(p, policy.Keyboard, owner, policy.EnrollmentSize)
-	assertLockedOut(t, p, history, policy.Terminal, rhythm.SimulatedImpostor(12))
+	assertLockedOut(t, p, history, policy.Terminal, simulate.Impostor(12))
 	entry := owner.Type()
 	verdict := p.Judge(history, policy.Streak{}, entry.PressesOnly(), policy.Terminal)
 	if !verdict.Accepted() {
@@ -306,7 +307,7 @@ func BenchmarkJudge(b *testing.B) {
 	for _, name := range detector.Names() {
 		for _, length := range []int{8, 15, 64} {
 			b.Run(fmt.Sprintf("%s/%d", name, length), func(b *testing.B) {
-				p, owner := named(name), rhythm.SimulatedOwner(length)
+				p, owner := named(name), simulate.Owner(length)
 				stored, entry := encode(b, enrolled(p, policy.Keyboard, owner, policy.MaxHistory)), owner.Type()
 				b.ReportAllocs()
 				for b.Loop() {
@@ -323,7 +324,7 @@ func TestWildTimingsNeverPass(t *testing.T) {
 	time := rapid.SampledFrom([]rhythm.Millis{0, 0.3, 5, 21, 2000, 6000, 16_000, 1e9, rhythm.Missing()})
 	rapid.Check(t, func(t *rapid.T) {
 		length, path := rapid.IntRange(rhythm.MinLength, 20).Draw(t, "length"), rapid.SampledFrom(paths).Draw(t, "path")
-		history := enrolled(p, path, rhythm.SimulatedOwner(length), rapid.IntRange(1, 40).Draw(t, "entries"))
+		history := enrolled(p, path, simulate.Owner(length), rapid.IntRange(1, 40).Draw(t, "entries"))
 		entry := make(rhythm.Entry, length+1)
 		for i := range entry {
 			entry[i] = rhythm.Key{Hold: time.Draw(t, "hold"), Gap: time.Draw(t, "gap")}

@@ -6,6 +6,7 @@ import (
 
 	"keyrhythm/policy"
 	"keyrhythm/rhythm"
+	"keyrhythm/rhythm/simulate"
 )
 
 func even(length int, hold, gap rhythm.Millis) rhythm.Entry {
@@ -19,8 +20,8 @@ func even(length int, hold, gap rhythm.Millis) rhythm.Entry {
 func TestScreenCatchesMachines(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for _, length := range []int{6, 8, 12, 64} {
-		history := decode(t, encode(t, enrolled(standard(), policy.Keyboard, rhythm.SimulatedOwner(length), 50)))
-		original := typed(rhythm.SimulatedOwner(length), 50)
+		history := decode(t, encode(t, enrolled(standard(), policy.Keyboard, simulate.Owner(length), 50)))
+		original := typed(simulate.Owner(length), 50)
 		for _, stored := range original {
 			pasteThenEnter, evenThenEnter := even(length, 0, 0), even(length, 60, 120)
 			pasteThenEnter[length-1].Gap, evenThenEnter[length-1].Gap = 900, 900
@@ -47,7 +48,7 @@ func TestScreenCatchesMachines(t *testing.T) {
 }
 
 func TestScreenPassesTypingWithNoHistory(t *testing.T) {
-	if got := policy.Screen(&policy.History{}, rhythm.SimulatedOwner(rhythm.MinLength).Type()); got != policy.Match {
+	if got := policy.Screen(&policy.History{}, simulate.Owner(rhythm.MinLength).Type()); got != policy.Match {
 		t.Errorf("got %s", got)
 	}
 }

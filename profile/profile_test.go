@@ -14,6 +14,7 @@ import (
 
 	"keyrhythm/policy"
 	"keyrhythm/rhythm"
+	"keyrhythm/rhythm/simulate"
 )
 
 func must(t testing.TB, err error) {
@@ -24,7 +25,7 @@ func must(t testing.TB, err error) {
 }
 
 func simulatedSecret(length int) *Secret {
-	typist := rhythm.SimulatedOwner(length)
+	typist := simulate.Owner(length)
 	secret := &Secret{Ways: []Way{{Keys: slices.Repeat([]uint16{30}, length), Keyboards: []string{"a", "b"}}}}
 	for range policy.EnrollmentSize {
 		entry := typist.Type()

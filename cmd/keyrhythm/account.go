@@ -12,10 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"keyrhythm/internal/chart"
-	"keyrhythm/internal/client"
+	"keyrhythm/cli/chart"
+	"keyrhythm/cli/client"
+	"keyrhythm/cli/terminal"
 	"keyrhythm/internal/hint"
-	"keyrhythm/internal/terminal"
+	"keyrhythm/internal/keystroke"
 	"keyrhythm/internal/wire"
 )
 
@@ -90,7 +91,7 @@ type person struct{}
 
 func (person) Show(message string) { fmt.Fprintln(os.Stderr, strings.Map(chart.Printable, message)) }
 
-func (person) Type(prompt string) ([]terminal.Keystroke, error) { return terminal.Read(prompt, 0) }
+func (person) Type(prompt string) ([]keystroke.Keystroke, error) { return terminal.Read(prompt, 0) }
 
 func printJSON[T wire.Data](value T) error {
 	encoder := json.NewEncoder(os.Stdout)

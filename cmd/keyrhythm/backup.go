@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"keyrhythm/internal/client"
-	"keyrhythm/internal/exportfile"
+	"keyrhythm/cli/client"
+	"keyrhythm/cli/exportfile"
 	"keyrhythm/internal/hint"
 	"keyrhythm/internal/wire"
 )

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"keyrhythm/internal/chart"
-	"keyrhythm/internal/client"
-	"keyrhythm/internal/doctor"
+	"keyrhythm/cli/chart"
+	"keyrhythm/cli/client"
+	"keyrhythm/doctor"
 )
 
 func doctorCommand() *cobra.Command {

@@ -9,9 +9,9 @@ import (
 	"syscall"
 	"testing"
 
-	"keyrhythm/internal/doctor"
-	"keyrhythm/internal/rig"
-	"keyrhythm/rhythm"
+	"keyrhythm/doctor"
+	"keyrhythm/e2e/rig"
+	"keyrhythm/rhythm/simulate"
 )
 
 func buildPrograms(t *testing.T) rig.Programs {
@@ -34,7 +34,7 @@ func TestDoctorAgainstTheDaemon(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer machine.Close()
-	owner := rig.Person{Password: rig.Password, Next: rhythm.SimulatedOwner(len(rig.Password)).Type, Keyboard: machine.Keyboard}
+	owner := rig.Person{Password: rig.Password, Next: simulate.Owner(len(rig.Password)).Type, Keyboard: machine.Keyboard}
 	if _, err := machine.Enroll(rig.Alice, owner); err != nil {
 		t.Fatal(err)
 	}

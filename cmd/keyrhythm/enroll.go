@@ -7,13 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"keyrhythm/internal/chart"
-	"keyrhythm/internal/client"
-	"keyrhythm/internal/doctor"
+	"keyrhythm/cli/chart"
+	"keyrhythm/cli/client"
+	"keyrhythm/cli/libpam"
+	"keyrhythm/cli/terminal"
+	"keyrhythm/doctor"
 	"keyrhythm/internal/hint"
-	"keyrhythm/internal/libpam"
 	"keyrhythm/internal/paths"
-	"keyrhythm/internal/terminal"
 	"keyrhythm/internal/wire"
 )
 

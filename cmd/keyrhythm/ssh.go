@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"keyrhythm/internal/askpass"
+	"keyrhythm/ssh"
 )
 
 // sshAlias is a link to this program, for scp -S and others that take no arguments with it.
@@ -17,7 +17,7 @@ const sshAlias = "keyrhythm-ssh"
 // program as its askpass, or when it was started as sshAlias.
 func sshCommand(parent *cobra.Command) *cobra.Command {
 	switch {
-	case askpass.Called():
+	case ssh.Called():
 		parent.SetArgs([]string{"ssh"})
 	case filepath.Base(os.Args[0]) == sshAlias:
 		parent.SetArgs(append([]string{"ssh"}, os.Args[1:]...))
@@ -40,14 +40,14 @@ host. Every argument goes to ssh. It needs no root and no daemon.`,
 
 func runSSH(command *cobra.Command, arguments []string) error {
 	switch {
-	case askpass.Called():
-		err := askpass.Serve()
-		if errors.Is(err, askpass.ErrDeclined) {
+	case ssh.Called():
+		err := ssh.Serve()
+		if errors.Is(err, ssh.ErrDeclined) {
 			return exitStatus(1)
 		}
 		return err
 	case len(arguments) > 0 && (arguments[0] == "--help" || arguments[0] == "-h"):
 		return command.Help()
 	}
-	return askpass.Exec(arguments)
+	return ssh.Exec(arguments)
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"keyrhythm/internal/chart"
-	"keyrhythm/internal/client"
+	"keyrhythm/cli/chart"
+	"keyrhythm/cli/client"
 	"keyrhythm/internal/hint"
 	"keyrhythm/internal/wire"
 )

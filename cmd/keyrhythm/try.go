@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"keyrhythm/cli/chart"
+	"keyrhythm/cli/terminal"
 	"keyrhythm/detector"
-	"keyrhythm/internal/chart"
-	"keyrhythm/internal/terminal"
 	"keyrhythm/policy"
 	"keyrhythm/rhythm"
 )

@@ -10,9 +10,9 @@ import (
 	"syscall"
 	"testing"
 
-	"keyrhythm/internal/terminal/terminaltest"
+	"keyrhythm/cli/terminal/terminaltest"
 	"keyrhythm/policy"
-	"keyrhythm/rhythm"
+	"keyrhythm/rhythm/simulate"
 )
 
 func TestTry(t *testing.T) {
@@ -28,7 +28,7 @@ func TestTry(t *testing.T) {
 	t.Run("an owner and a friend", func(t *testing.T) {
 		const phrase = "café crème"
 		length := len([]rune(phrase))
-		owner, friend := rhythm.SimulatedOwner(length), rhythm.SimulatedImpostor(length)
+		owner, friend := simulate.Owner(length), simulate.Impostor(length)
 		command := try("NO_COLOR=1")
 		session := terminaltest.Start(t, command)
 		refuse := func(line, why string) {
@@ -47,7 +47,7 @@ func TestTry(t *testing.T) {
 		}
 
 		tries := 0
-		judge := func(typist *rhythm.Typist) string {
+		judge := func(typist *simulate.Typist) string {
 			tries++
 			session.Expect(fmt.Sprintf("Try %d: ", tries))
 			session.Type(phrase, typist.Type())

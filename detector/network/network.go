@@ -4,7 +4,7 @@
 // It never sees which keys were typed. Each pair of neighbouring keys becomes
 // one row of inputs that say how the pair sits in the history (see Summary).
 // The same layers read every row, each beside the mean of all rows, so one set
-// of weights fits any password. internal/train makes the weights.
+// of weights fits any password. train makes the weights.
 package network
 
 import (

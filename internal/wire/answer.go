@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"keyrhythm/internal/terminal"
+	"keyrhythm/internal/keystroke"
 )
 
 // The first byte of an answer.
@@ -32,7 +32,7 @@ func ParseAnswer(frame Frame) ([]byte, error) {
 }
 
 // EncodeKeystrokes returns the body of the answer to a Time frame.
-func EncodeKeystrokes(keys []terminal.Keystroke) []byte {
+func EncodeKeystrokes(keys []keystroke.Keystroke) []byte {
 	body := append(make([]byte, 0, 1+keystrokeSize*len(keys)), Answered)
 	for _, key := range keys {
 		body = binary.BigEndian.AppendUint32(append(body, key.Byte), uint32((key.At - keys[0].At).Microseconds()))
@@ -41,14 +41,14 @@ func EncodeKeystrokes(keys []terminal.Keystroke) []byte {
 }
 
 // ParseKeystrokes decodes the answer to a Time frame.
-func ParseKeystrokes(answer []byte) ([]terminal.Keystroke, error) {
+func ParseKeystrokes(answer []byte) ([]keystroke.Keystroke, error) {
 	if len(answer) == 0 || len(answer)%keystrokeSize != 0 {
 		return nil, ErrMalformed
 	}
-	keys := make([]terminal.Keystroke, len(answer)/keystrokeSize)
+	keys := make([]keystroke.Keystroke, len(answer)/keystrokeSize)
 	for i := range keys {
 		record := answer[i*keystrokeSize:]
-		keys[i] = terminal.Keystroke{Byte: record[0], At: time.Duration(binary.BigEndian.Uint32(record[1:])) * time.Microsecond}
+		keys[i] = keystroke.Keystroke{Byte: record[0], At: time.Duration(binary.BigEndian.Uint32(record[1:])) * time.Microsecond}
 		if i > 0 && keys[i].At < keys[i-1].At {
 			return nil, ErrMalformed
 		}

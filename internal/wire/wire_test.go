@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"pgregory.net/rapid"
+	"keyrhythm/internal/keystroke"
 
-	"keyrhythm/internal/terminal"
+	"pgregory.net/rapid"
 )
 
 func framed(kind Kind, body []byte) []byte {
@@ -46,7 +46,7 @@ func TestFramesThatAreRefused(t *testing.T) {
 // FuzzRequest covers all that a peer can send: whatever parses must encode back to the same bytes.
 func FuzzRequest(f *testing.F) {
 	f.Add(framed(KindHello, (&Hello{Operation: OpAuthenticate, User: "alice", Password: []byte("secret")}).Encode()))
-	f.Add(framed(KindAnswer, EncodeKeystrokes([]terminal.Keystroke{{Byte: 'a'}, {Byte: '\r', At: time.Second}})))
+	f.Add(framed(KindAnswer, EncodeKeystrokes([]keystroke.Keystroke{{Byte: 'a'}, {Byte: '\r', At: time.Second}})))
 	f.Add(framed(KindData, []byte(`{"action":"pause","duration":5}`)))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		frame, err := Read(bytes.NewReader(data), MaxFrame)
@@ -64,7 +64,7 @@ func FuzzRequest(f *testing.F) {
 		}
 		answer, _ := ParseAnswer(frame)
 		if keys, err := ParseKeystrokes(answer); err == nil {
-			if text, entry := terminal.Replay(keys); len(entry) > len(text)+1 {
+			if text, entry := keystroke.Replay(keys); len(entry) > len(text)+1 {
 				t.Errorf("%d positions for %d bytes", len(entry), len(text))
 			}
 			if keys[0].At == 0 && !bytes.Equal(EncodeKeystrokes(keys), frame.Body) {

@@ -1,0 +1,234 @@
+//go:build linux
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"keyrhythm/e2e/rig"
+	"keyrhythm/internal/remote"
+	"keyrhythm/rhythm/simulate"
+)
+
+// newPassword shares all but its end with the old one, and is typed much the same.
+const newPassword = "orbit7Walrus"
+
+// passwd is Alice changing her password at a console that cannot gather entries.
+func (m *machine) passwd(to string, who typist) rig.Call {
+	return rig.Call{
+		Service: "passwd", User: "alice", TTY: "/dev/tty1", RealUID: rig.Alice.UID, Words: []string{"passwd"}, Password: rig.Password,
+		Answer: func(prompt string) string {
+			if !strings.Contains(strings.ToLower(prompt), "new password") {
+				return ""
+			}
+			if who != nil {
+				m.must(m.Keyboard.Type(to, who()))
+			}
+			return to
+		},
+	}
+}
+
+func (m *machine) expectPassword(want string) {
+	m.t.Helper()
+	if got, _ := os.ReadFile(m.Root.Join("/etc/passwords/alice")); string(got) != want {
+		m.t.Fatalf("the password is %q, want %q", got, want)
+	}
+}
+
+func (m *machine) expectFollowed() {
+	m.t.Helper()
+	m.must(m.Restart())
+	call := withPassword(console(), newPassword)
+	m.expect(rig.Success, call, m.owner)
+	m.expectReason("match")
+	m.expect(rig.AuthError, call, m.impostor)
+}
+
+func TestPasswdIsNoWayRound(t *testing.T) {
+	needRoot(t)
+	m := enrolled(t)
+	m.expect(rig.AuthError, m.passwd(newPassword, nil), m.impostor)
+	m.expect(rig.AuthError, m.passwd(newPassword, nil), nil)
+	m.Stop(9)
+	m.expect(rig.Unavailable, m.passwd(newPassword, nil), m.owner)
+	m.expectPassword(rig.Password)
+}
+
+func TestAStackThatIgnoresTheVetoResealsNothing(t *testing.T) {
+	needRoot(t)
+	m := enrolled(t)
+	m.must(m.Service("passwd", "password requisite "+m.PasswordModule()+"\npassword optional "+m.Module()))
+	m.expect(rig.Success, m.passwd(newPassword, m.impostor), m.impostor)
+	m.expect(rig.AuthError, withPassword(console(), newPassword), m.impostor, "old password")
+}
+
+func TestAChangeKeepsItsOwnTwoEntries(t *testing.T) {
+	needRoot(t)
+	m := enrolled(t)
+	m.expect(rig.Success, m.passwd(newPassword, m.owner), m.owner)
+	if entries := m.status().Entries; entries != 2 {
+		t.Errorf("%d entries, want 2", entries)
+	}
+	m.expectFollowed()
+}
+
+func TestWithNoNewEntriesWhatCarriedOverIsJudged(t *testing.T) {
+	needRoot(t)
+	m := enrolled(t)
+	m.expect(rig.Success, m.passwd(newPassword, nil), m.owner)
+	m.expect(rig.AuthError, withPassword(console(), newPassword), m.impostor)
+	m.cli("unlock", "alice")
+	m.expectFollowed()
+}
+
+func TestTheMissingEntriesAreGatheredOnTheSpot(t *testing.T) {
+	needRoot(t)
+	m := enrolled(t)
+	m.must(m.Keyboard.Type(rig.Password, m.owner()))
+	session, _ := m.serial(m.passwd(newPassword, nil))
+	s := seat{session, m}
+	s.enter("New password: ", newPassword, m.owner)
+	s.enter("Retype new password: ", newPassword, m.owner)
+	for i := 3; i <= 10; i++ {
+		s.enter(fmt.Sprintf("Entry %d of 10: ", i), newPassword, m.owner)
+	}
+	s.Expect("RESULT 0")
+	if entries := m.status().Entries; entries != 10 {
+		t.Errorf("%d entries, want 10", entries)
+	}
+	m.expectFollowed()
+}
+
+func TestAnExpiredPasswordAtLogin(t *testing.T) {
+	m := enrolled(t)
+	call := answering(console(), rig.Password, newPassword, newPassword)
+	call.Words = []string{"expired"}
+	m.expect(rig.AuthError, call, m.impostor) // login runs as root, and that excuses nothing
+	m.cli("unlock", "alice")
+
+	call = answering(console(), rig.Password, newPassword, newPassword)
+	call.Words = []string{"auth", "expired"}
+	m.expect(rig.Success, call, m.owner)
+	m.expectFollowed()
+}
+
+func TestAChangeThatALaterModuleRefuses(t *testing.T) {
+	needRoot(t)
+	m := enrolled(t)
+	m.must(m.Service("passwd", fmt.Sprintf(
+		"password requisite %s\npassword required %s\npassword required pam_debug.so prechauthtok=success chauthtok=authtok_err",
+		m.PasswordModule(), m.Module())))
+	for _, attempted := range []string{newPassword, "orbit7Walker"} {
+		if outcome := m.login(m.passwd(attempted, m.owner), m.owner); outcome.Result == rig.Success {
+			t.Fatal("the change went through")
+		}
+		m.must(m.SetPassword("alice", rig.Password)) // as if the refusing module had been the one to write it
+	}
+	m.expect(rig.Success, console(), m.owner)
+	if entries := m.status().Entries; entries != 13 {
+		t.Errorf("%d entries, want the 10 enrolled and 3 since", entries)
+	}
+}
+
+func TestTheOldPasswordOpensNothingAfterALogin(t *testing.T) {
+	needRoot(t)
+	m := enrolled(t)
+	m.expect(rig.Success, m.passwd(newPassword, m.owner), m.owner)
+	m.expectFollowed()
+	m.must(m.SetPassword("alice", rig.Password))
+	m.expect(rig.AuthError, console(), m.owner, "old password")
+}
+
+func TestRootSetsAPassword(t *testing.T) {
+	needRoot(t)
+	m := enrolled(t)
+	chpasswd := func(password string) rig.Call {
+		return answering(rig.Call{Service: "chpasswd", User: "alice", Words: []string{"passwd"}}, password, password)
+	}
+	if outcome := m.expect(rig.Success, chpasswd(rig.Password), nil); len(outcome.Said) > 0 {
+		t.Errorf("setting the same password said %q", outcome.Said)
+	}
+	m.expect(rig.Success, console(), m.owner)
+
+	m.expect(rig.Success, chpasswd(newPassword), nil, "keyrhythm grant alice")
+	if problem := m.status().Problem; !strings.Contains(problem, "old password") {
+		t.Errorf("status gives the problem as %q", problem)
+	}
+	m.expect(rig.AuthError, withPassword(console(), newPassword), m.owner) // relearning never starts on a password alone
+
+	m.Stop(9)
+	m.expect(rig.Success, chpasswd("another7one"), nil)
+}
+
+func TestAChangeBehindPAMsBack(t *testing.T) {
+	call := withPassword(console(), newPassword)
+	oldPassword := func(m *machine, who typist) rig.Call {
+		call := call
+		call.Answer = func(string) string { m.must(m.Keyboard.Type(rig.Password, who())); return rig.Password }
+		return call
+	}
+	relearn := func(m *machine) {
+		for range 10 {
+			m.expect(rig.Success, call, m.owner)
+		}
+	}
+	for name, reseal := range map[string]func(*machine){
+		"old password": func(m *machine) {
+			m.expect(rig.AuthError, oldPassword(m, m.impostor), m.impostor)
+			m.expect(rig.AuthError, answering(call, "not the old one"), m.owner, "does not open")
+			m.cli("unlock", "alice")
+			m.expect(rig.Success, oldPassword(m, m.owner), m.owner)
+		},
+		"code":  func(m *machine) { m.expect(rig.Success, answering(call, m.codes[0]), m.owner); relearn(m) },
+		"grant": func(m *machine) { m.cli("grant", "alice"); m.expect(rig.Success, call, m.owner); relearn(m) },
+		"old password over ssh": func(m *machine) {
+			call := withPassword(rig.SSH("alice"), newPassword)
+			call.Answer = func(prompt string) string {
+				request, _ := remote.ParsePrompt(prompt)
+				answer := remote.Answer{Entry: m.owner().PressesOnly(), Text: []byte(newPassword)}
+				if strings.Contains(prompt, "Old password") {
+					answer.Text = []byte(rig.Password)
+				}
+				return string(answer.Format(request.Nonce))
+			}
+			if outcome := m.expect(rig.Success, call, nil); len(outcome.Asked) != 11 {
+				m.t.Errorf("asked %q, want the old password and ten entries", outcome.Asked)
+			}
+			m.expect(rig.Success, withPassword(overSSH(m.owner), newPassword), nil)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := enrolled(t)
+			m.must(m.SetPassword("alice", newPassword))
+			reseal(m)
+			m.expectFollowed()
+		})
+	}
+}
+
+func TestAnObservedAccountFollowsItsPassword(t *testing.T) {
+	needRoot(t)
+	m := enrolled(t)
+	m.cli("set", "alice", "--mode", "observe")
+	m.expect(rig.Success, m.passwd(newPassword, nil), nil)
+	m.eventually("the new seal", func() bool { return strings.Contains(m.Journal(), "reseal") })
+	m.cli("set", "alice", "--mode", "enforce")
+	m.expectFollowed()
+}
+
+func TestAPasswordTooShortToJudge(t *testing.T) {
+	needRoot(t)
+	short := simulate.Owner(4).Type
+	for config, want := range map[string]rig.Result{"": rig.Ignored, "self_service = false": rig.AuthError} {
+		t.Run(config, func(t *testing.T) {
+			m := enrolled(t)
+			m.must(m.Configure(config))
+			m.expect(rig.Success, m.passwd("tiny", short), m.owner, "6 to 64 characters")
+			m.expect(want, withPassword(console(), "tiny"), short)
+		})
+	}
+}

@@ -1,0 +1,107 @@
+//go:build vm
+
+package guest
+
+import (
+	"testing"
+	"time"
+)
+
+var wrongPassword = onUSKeyboard("Maple7wand")
+
+func TestLogin(t *testing.T) {
+	g := fresh(t)
+	getty := g.console(gettyConsole).login("alice", g.owner.types(alicePassword))
+	getty.prompt(shellPrompt)
+	g.decided("login", accepted)
+	getty.paste("exit")
+
+	wrong := getty.login("alice", g.owner.types(wrongPassword)).prompt("Login incorrect.*" + loginPrompt)
+	if judged := g.decisions("login"); len(judged) != 1 {
+		t.Errorf("a wrong password was judged: %+v", judged)
+	}
+	if refused := getty.login("alice", g.impostor.types(alicePassword)).prompt(loginPrompt); refused != wrong {
+		t.Errorf("a wrong rhythm shows %q, but a wrong password %q", refused, wrong)
+	}
+	g.decided("login", rejected)
+}
+
+func TestSudo(t *testing.T) {
+	g := fresh(t)
+	g.ownerPasses(alicePassword)
+	g.console(aliceConsole).sudo(g.owner.types(wrongPassword)).fails()
+	g.impostorFails(alicePassword)
+}
+
+func TestSu(t *testing.T) {
+	g := fresh(t)
+	bob := g.console(gettyConsole).login("bob", g.impostor.types(bobPassword))
+	bob.prompt(shellPrompt)
+	const su = "su alice -c true"
+	bob.authenticate(su, g.owner.types(alicePassword)).succeeds()
+	got := g.decided("su", accepted)
+	if want := (decision{"alice", "su", "/dev/tty1", "", "bob", accepted, got.Reason}); got != want || got.Reason == "" {
+		t.Errorf("the journal has %+v, want %+v with a reason", got, want)
+	}
+	bob.authenticate(su, g.owner.types(wrongPassword)).fails()
+	bob.authenticate(su, g.impostor.types(alicePassword)).fails()
+	g.decided("su", rejected)
+}
+
+func TestPasteIsRefused(t *testing.T) {
+	g := fresh(t)
+	g.console(aliceConsole).pastePassword("sudo true").declineCode(noTyping).fails()
+	g.ownerPasses(alicePassword)
+}
+
+func TestDaemonDown(t *testing.T) {
+	for name, script := range map[string]string{
+		"stopped": "systemctl stop keyrhythmd.socket keyrhythmd.service",
+		"frozen":  "systemctl freeze keyrhythmd.service",
+	} {
+		g := fresh(t)
+		g.run(script)
+		getty := g.console(gettyConsole).login("alice", g.owner.types(alicePassword))
+		entered := time.Now()
+		getty.expect("keyrhythmd is not answering.*/etc/keyrhythm/disabled")
+		t.Logf("%s: refused after %v", name, time.Since(entered).Round(time.Millisecond))
+		if name == "stopped" && time.Since(entered) > 3*time.Second {
+			t.Error("the refusal took over 3 s")
+		}
+		getty.prompt("Login incorrect.*" + loginPrompt)
+		getty.login("bob", g.impostor.types(bobPassword)).prompt(shellPrompt)
+
+		g.run("touch /etc/keyrhythm/disabled")
+		g.console(aliceConsole).sudo(g.impostor.types(alicePassword)).succeeds()
+	}
+}
+
+func TestReboot(t *testing.T) {
+	g := fresh(t)
+	g.run("systemd-run --on-active=1 --timer-property=AccuracySec=1ms systemctl reboot")
+	if !eventually(func() bool { return !machine.agentListens() }) || !eventually(machine.agentListens) {
+		t.Fatal("the guest did not reboot")
+	}
+	g.console(gettyConsole).login("alice", g.owner.types(alicePassword)).prompt(shellPrompt)
+	g.decided("login", accepted)
+}
+
+func TestSelfEnrollmentIsOnTrialUntilALoginPasses(t *testing.T) {
+	g := fresh(t)
+	bob := g.console(gettyConsole).login("bob", g.owner.types(bobPassword))
+	bob.prompt(shellPrompt)
+
+	bob.authenticate("keyrhythm enroll", g.owner.types(bobPassword))
+	bob.answer(`Entry 1 of 10:$`, g.owner.types(bobPassword))
+	bob.prompt(`Entry 2 of 10:$`)
+	bob.send("\x03")
+	bob.prompt(shellPrompt)
+	g.lacks(g.run("keyrhythm list"), "bob")
+
+	bob.enroll("keyrhythm enroll", g.owner, bobPassword)
+	g.match(g.run("keyrhythm status bob --json"), `"trial"`)
+	bob.sudo(g.impostor.types(bobPassword)).succeeds()
+	bob.sudo(g.owner.types(bobPassword)).succeeds()
+	bob.sudo(g.impostor.types(bobPassword)).fails()
+	g.decided("sudo", rejected)
+}

@@ -1,0 +1,74 @@
+//go:build vm
+
+package guest
+
+import (
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"keyrhythm/e2e/guest/agent"
+)
+
+// retyping repeats an attempt that a busy host spoiled, and that was erased
+// with Ctrl-U before Enter. It never sees a verdict, so it cannot hide one.
+func (g *guest) retyping(attempt func() (punctual bool)) {
+	g.Helper()
+	for range 15 {
+		time.Sleep(150 * time.Millisecond) // a person reads the prompt first
+		if attempt() {
+			return
+		}
+		g.Log("a key was late; typing the line again")
+	}
+	g.Fatal("this machine is too busy to type in rhythm")
+}
+
+// press plays key events on the emulated keyboard. Just before the final one,
+// it asks the guest whether the rest arrived in the rhythm that was meant.
+func (g *guest) press(steps []agent.Step[keyEvent]) {
+	g.Helper()
+	const headStart = 45 * time.Millisecond
+	end := slices.IndexFunc(steps, func(step agent.Step[keyEvent]) bool { return step.Final })
+	asked := steps[end].At - headStart
+	g.must(call("FollowKeyboards", agent.Nothing{}, &agent.Nothing{}))
+	g.retyping(func() bool {
+		g.must(call("KeyTimes", agent.Nothing{}, new([]time.Duration)))
+		var faithful atomic.Bool
+		answered := make(chan error, 1)
+		time.AfterFunc(asked, func() {
+			var times []time.Duration
+			err := call("KeyTimes", agent.Nothing{}, &times)
+			faithful.Store(keptTo(steps, times, asked))
+			answered <- err
+		})
+		punctual, err := agent.Play(steps, machine.send, faithful.Load)
+		g.must(err)
+		g.must(<-answered)
+		if !punctual {
+			g.eraseLine(steps[end:])
+		}
+		return punctual
+	})
+}
+
+// keptTo reports whether the steps that were due by then all arrived, with the same delay.
+func keptTo(steps []agent.Step[keyEvent], times []time.Duration, then time.Duration) bool {
+	if len(times) == 0 || len(times) >= len(steps) || steps[len(times)].At < then-agent.Tolerance {
+		return false
+	}
+	delays := make([]time.Duration, len(times))
+	for i, at := range times {
+		delays[i] = at - steps[i].At
+	}
+	return slices.Max(delays)-slices.Min(delays) <= agent.Tolerance
+}
+
+// eraseLine first releases the keys that the unplayed steps would have.
+func (g *guest) eraseLine(unplayed []agent.Step[keyEvent]) {
+	g.Helper()
+	for _, step := range unplayed {
+		g.must(machine.send(keyEvent{step.Action.key, false}))
+	}
+	g.must(machine.order("sendkey ctrl-u 20"))
+}
