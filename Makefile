@@ -32,7 +32,7 @@ NEED     = packaging/need.sh
 RELEASE  ?= bookworm
 FUZZTIME ?= 10s
 
-.PHONY: all install uninstall demo test test-vm bench fuzz model figures package lint clean \
+.PHONY: all install uninstall demo test test-vm test-desktop bench fuzz model figures package lint clean \
 	build-packages demo-packages test-packages vm-packages
 .DELETE_ON_ERROR:
 
@@ -84,11 +84,20 @@ vm-packages: package
 	@$(NEED) qemu-system-x86 mmdebstrap debian-archive-keyring e2fsprogs
 	$(MAKE) package VERSION=$(VERSION)+upgrade BUILD=$(BUILD)/upgrade DIST=$(BUILD)/upgrade
 
+# $(call guest-tests,RELEASE,VARIANT,FLAGS) builds an image and runs the tests in it. VARIANT may be empty.
+define guest-tests
+e2e/guest/build.sh $1 $(CACHE)/$1$(2:%=-%) $2
+go test -tags vm -exec 'nice -n -20' -count=1 -timeout 60m -v ./e2e/guest $3 $(TESTFLAGS) \
+	-guest $(CACHE)/$1$(2:%=-%) -variant '$2' \
+	-deb $(abspath $(DIST))/keyrhythm_$(VERSION)_amd64.deb \
+	-upgrade $(abspath $(BUILD))/upgrade/keyrhythm_$(VERSION)+upgrade_amd64.deb
+endef
+
 test-vm-%: vm-packages
-	e2e/guest/build.sh $* $(CACHE)/$*
-	go test -tags vm -exec 'nice -n -20' -count=1 -timeout 60m -v ./e2e/guest $(TESTFLAGS) -guest $(CACHE)/$* \
-		-deb $(abspath $(DIST))/keyrhythm_$(VERSION)_amd64.deb \
-		-upgrade $(abspath $(BUILD))/upgrade/keyrhythm_$(VERSION)+upgrade_amd64.deb
+	$(call guest-tests,$*)
+
+test-desktop: vm-packages
+	$(call guest-tests,trixie,desktop,-memory 2048 -run '^TestDesktop')
 
 bench: demo-packages
 	go test -p 1 -timeout 30m -run '^$$' -bench . ./...

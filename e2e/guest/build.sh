@@ -1,10 +1,13 @@
 #!/bin/sh
-# Builds the guest's kernel, initrd and disk: build.sh RELEASE FOLDER.
-# FOLDER is kept, and built again only when this script changes.
+# Builds the guest's kernel, initrd and disk: build.sh RELEASE FOLDER [VARIANT].
+# FOLDER is kept, and built again only when this script or the variant's recipe changes.
+#
+# A variant's recipe is VARIANT.sh beside this script. It may add to $packages,
+# set $disk, and define customize, which is given the root of the new system.
 set -eu
 
-release=$1 out=$2
-stamp=$(sha256sum <"$0")
+release=$1 out=$2 recipe=${3:+$(dirname "$0")/$3.sh}
+stamp=$(cat "$0" ${recipe:+"$recipe"} | sha256sum)
 [ "$(cat "$out/stamp" 2>/dev/null)" != "$stamp" ] || exit 0
 
 mkdir -p "$out"
@@ -15,6 +18,10 @@ mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' 'Created-By
 packages="linux-image-amd64 tiny-initramfs kmod systemd systemd-sysv udev dbus dbus-user-session
 	libpam-systemd libpam-modules libpam-runtime login passwd sudo openssh-server openssh-client
 	tmux procps kbd console-data vlock polkitd pkexec pamtester"
+disk=2G
+customize() { :; }
+# shellcheck disable=SC1090 # each recipe is checked by itself
+[ -z "$recipe" ] || . "$recipe"
 
 root=$(mktemp -d)
 trap 'rm -rf --one-file-system "$root"' EXIT
@@ -47,9 +54,10 @@ ExecStartPre=install /dev/vdb /usr/local/bin/agent
 ExecStart=/usr/local/bin/agent serve
 UNIT
 ln -s ../agent.service "$root/etc/systemd/system/multi-user.target.wants/"
+customize "$root"
 
 rm -f "$out/stamp" "$out/root.img"
 install -m 644 "$root"/boot/vmlinuz-* "$out/kernel"
 install -m 644 "$root/initrd" "$out/initrd"
-PATH=$PATH:/usr/sbin mke2fs -q -t ext4 -E lazy_itable_init=0 -d "$root" "$out/root.img" 2G
+PATH=$PATH:/usr/sbin mke2fs -q -t ext4 -E lazy_itable_init=0 -d "$root" "$out/root.img" "$disk"
 echo "$stamp" >"$out/stamp"

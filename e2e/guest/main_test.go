@@ -16,6 +16,8 @@ import (
 
 var (
 	imageFolder = flag.String("guest", "", "the `folder` made by build.sh")
+	variant     = flag.String("variant", "", "the `name` of the variant that build.sh was given")
+	memory      = flag.Int("memory", 512, "the guest's memory in `MiB`")
 	packageFile = flag.String("deb", "", "the `package` to test")
 	upgradeFile = flag.String("upgrade", "", "a `package` of a later version")
 )
@@ -57,7 +59,7 @@ func bootAndRun(m *testing.M) (status int, err error) {
 		return 0, fmt.Errorf("building the agent: %w\n%s", err, output)
 	}
 
-	if machine, err = startQemu(*imageFolder, agentBinary, scratch); err != nil {
+	if machine, err = startQemu(*imageFolder, *memory, agentBinary, scratch); err != nil {
 		return 0, err
 	}
 	defer machine.stop()
@@ -67,6 +69,14 @@ func bootAndRun(m *testing.M) (status int, err error) {
 		return 0, fmt.Errorf("the guest did not boot:\n%s", serial)
 	}
 	return m.Run(), nil
+}
+
+// needsVariant skips a test whose packages are in another image.
+func needsVariant(t *testing.T, name string) {
+	t.Helper()
+	if *variant != name {
+		t.Skipf(`this test needs the %[1]s image; run "make test-%[1]s"`, name)
+	}
 }
 
 func eventually(holds func() bool) bool {

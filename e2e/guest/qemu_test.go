@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -34,7 +35,7 @@ type qemu struct {
 
 // startQemu boots the image. The agent's binary becomes the second disk, and
 // the serial console is written to scratch/serial.log.
-func startQemu(image, agentBinary, scratch string) (*qemu, error) {
+func startQemu(image string, memory int, agentBinary, scratch string) (*qemu, error) {
 	monitor, monitorEnd, err := socketPair()
 	if err != nil {
 		return nil, err
@@ -47,7 +48,7 @@ func startQemu(image, agentBinary, scratch string) (*qemu, error) {
 	defer portEnd.Close()
 
 	process := exec.Command("qemu-system-x86_64",
-		"-accel", "tcg", "-M", "q35", "-m", "512", "-nodefaults", "-nic", "none", "-display", "none",
+		"-accel", "tcg", "-M", "q35", "-m", strconv.Itoa(memory), "-nodefaults", "-nic", "none", "-display", "none",
 		"-device", "VGA", "-device", "virtio-rng-pci", "-device", "qemu-xhci", "-device", "virtio-serial-pci",
 		"-kernel", filepath.Join(image, "kernel"), "-initrd", filepath.Join(image, "initrd"),
 		"-append", kernelArguments,
