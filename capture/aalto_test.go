@@ -122,7 +122,7 @@ func TestAaltoSentencesSurviveReplay(t *testing.T) {
 		send(t, device, quick, 0)
 		c.Take(Now())
 		var survivors []uint16
-		for _, stroke := range replay(c.past.events, everyDevice, false) {
+		for _, stroke := range replay(c.past.events, reading{}).strokes {
 			survivors = append(survivors, stroke.code)
 		}
 		if !slices.Equal(survivors, s.textBox()) {

@@ -2,8 +2,8 @@
 //
 // Lockers and greeters collect a password before they call PAM, so capture
 // looks back: it keeps the latest key events for some seconds, in locked
-// memory. Take replays their edits and finds the keys that were learned at
-// enrollment at the end of what was typed, so no keymap is needed.
+// memory, and replays their edits. It has no keymap. A text is found by the
+// keys that were learned for it, or else by where its characters repeat.
 package capture
 
 import (
@@ -56,31 +56,6 @@ func clock(id int32) time.Duration {
 	var now unix.Timespec
 	_ = unix.ClockGettime(id, &now) // fails only for an unknown clock
 	return time.Duration(now.Nano())
-}
-
-// Take returns the entry that had just been typed at the time asked, if it
-// fits one of the patterns. The entry and all before it are then wiped, so
-// that it serves only once.
-func (c *Capture) Take(asked time.Duration, patterns ...Pattern) (Typed, bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.drainAll()
-	// All keyboards together come first, for a password finished on a separate
-	// keypad. Each alone covers a virtual keyboard that echoes a real one.
-	sources := []uint16{everyDevice}
-	for _, device := range c.devices {
-		sources = append(sources, device.id)
-	}
-	for _, source := range sources {
-		if found, ok := find(c.past.events, source, asked, patterns); ok {
-			c.past.dropThrough(found.end)
-			if i := slices.IndexFunc(c.devices, func(d *device) bool { return d.id == found.device }); i >= 0 {
-				found.Keyboard = c.devices[i].name
-			}
-			return found.Typed, true
-		}
-	}
-	return Typed{}, false
 }
 
 // Forget wipes everything typed so far.

@@ -76,9 +76,9 @@ func script(words string) (events []keyboard.Event) {
 		for _, code := range codes {
 			if motion >= 0 {
 				events = append(events, keyboard.Event{At: at, Code: code, Value: int32(motion)})
-				continue
+			} else {
+				events = append(events, keyboard.Event{At: at, Code: code, Value: keyboard.Down}, keyboard.Event{At: at + 60*time.Millisecond, Code: code})
 			}
-			events = append(events, keyboard.Event{At: at, Code: code, Value: keyboard.Down}, keyboard.Event{At: at + 60*time.Millisecond, Code: code})
 			at += 100 * time.Millisecond
 		}
 	}
@@ -274,9 +274,12 @@ func FuzzReplay(f *testing.F) {
 		for i := 0; i+1 < len(data); i += 2 {
 			events = append(events, event{at: time.Duration(i), device: 1, code: uint16(data[i] & 127), motion: motion(data[i+1] % 3)})
 		}
-		if found, ok := find(events, everyDevice, 0, []Pattern{{Length: 3, Slack: 2}}); ok &&
-			(len(found.Entry) != len(found.Keys)+1 || slices.ContainsFunc(found.Keys, func(code uint16) bool { return !isCharacter(code) })) {
-			t.Errorf("found %+v", found)
+		s := newSearch(events, 0, 0)
+		if found, ok := s.findPassword([]Pattern{{Length: 3, Slack: 2}}); ok {
+			if typed := found.typed(); len(typed.Entry) != len(typed.Keys)+1 ||
+				slices.ContainsFunc(typed.Keys, func(code uint16) bool { return !isCharacter(code) }) {
+				t.Errorf("found %+v", typed)
+			}
 		}
 	})
 }

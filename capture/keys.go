@@ -2,12 +2,15 @@ package capture
 
 // Key codes, from linux/input-event-codes.h. They name places on the keyboard, whatever the layout.
 const (
+	keyEscape     = 1
 	key1          = 2
+	key0          = 11
 	keyMinus      = 12
 	keyEqual      = 13
 	keyBackspace  = 14
 	keyTab        = 15
 	keyQ          = 16
+	keyW          = 17
 	keyRightBrace = 27
 	keyEnter      = 28
 	keyLeftCtrl   = 29
@@ -41,15 +44,15 @@ const (
 )
 
 // mainKeys gives each keypad key the main key that bears the same sign on a US keyboard.
-var mainKeys = map[uint16]uint16{
+var mainKeys = [...]uint16{
 	79: key1, 80: key1 + 1, 81: key1 + 2, 75: key1 + 3, 76: key1 + 4,
-	77: key1 + 5, 71: key1 + 6, 72: key1 + 7, 73: key1 + 8, 82: key1 + 9,
+	77: key1 + 5, 71: key1 + 6, 72: key1 + 7, 73: key1 + 8, 82: key0,
 	55: key1 + 7, 74: keyMinus, 78: keyEqual, 83: keyDot, 98: keySlash, keyPadEnter: keyEnter,
 }
 
 func mainKey(code uint16) uint16 {
-	if main, ok := mainKeys[code]; ok {
-		return main
+	if int(code) < len(mainKeys) && mainKeys[code] != 0 {
+		return mainKeys[code]
 	}
 	return code
 }
@@ -59,6 +62,8 @@ func isCharacter(code uint16) bool {
 		keyA <= code && code <= keyGrave || keyBackslash <= code && code <= keySlash ||
 		code == keySpace || code == key102nd || code == keyRo || code == keyYen
 }
+
+func isDigit(code uint16) bool { return key1 <= code && code <= key0 }
 
 // isModifier reports the keys that neither count in a match nor break a gap.
 func isModifier(code uint16) bool {

@@ -11,8 +11,8 @@ import (
 
 const (
 	maxEvents      = 768
-	longestSilence = 10 * time.Second // after which everything is wiped
-	oldestEvent    = 50 * time.Second // room for a long password typed slowly
+	longestSilence = longestWait + 5*time.Second // after which everything is wiped
+	oldestEvent    = 60 * time.Second            // room for a phrase and a password, typed slowly
 )
 
 // motion is the value of an EV_KEY event.

@@ -1,5 +1,5 @@
 // Package rhythm holds the value that every other package shares: one typed
-// password, as times by position. It never holds which keys were typed.
+// text, as times by position. An entry never holds which keys were typed.
 package rhythm
 
 import "math"
@@ -26,7 +26,7 @@ type Key struct {
 	Gap  Millis // until the next press
 }
 
-// Entry is one typed password. Its last position is Enter, which has no gap
+// Entry is one typed text. Its last position is Enter, which has no gap
 // and, at a live login, no hold. If Enter was not pressed, the gap before it
 // is missing too.
 type Entry []Key
