@@ -76,21 +76,21 @@ func blend(shared, general detector.Sums) detector.Sums {
 	return shared
 }
 
-// standIns is how many imagined entries make up for the real ones still missing.
-func (h *History) standIns() int {
+// syntheticCount is how many synthetic entries make up for the real ones still missing.
+func (h *History) syntheticCount() int {
 	if h.carried == nil {
 		return 0
 	}
 	return max(0, EnrollmentSize-len(h.Entries))
 }
 
-// imagine draws the stand-ins from the carried statistics merged with those of the
+// synthesize draws the synthetic entries from the carried statistics merged with those of the
 // real entries. As entries, they serve every detector alike.
-func (h *History) imagine() []rhythm.Entry {
-	if h.standIns() == 0 {
+func (h *History) synthesize() []rhythm.Entry {
+	if h.syntheticCount() == 0 {
 		return nil
 	}
-	entries := make([]rhythm.Entry, h.standIns())
+	entries := make([]rhythm.Entry, h.syntheticCount())
 	for t := range entries {
 		entries[t] = make(rhythm.Entry, len(h.carried))
 	}

@@ -41,35 +41,13 @@ func (p Policy) Learn(history *History, path Path, entries ...rhythm.Entry) {
 			history.crowdedOut = size - len(history.Entries)
 		}
 	}
-	if history.standIns() == 0 {
+	if history.syntheticCount() == 0 {
 		history.carried = nil
 	}
 	past := detector.Past{Entries: history.Entries, Tuning: history.tuning}
 	history.tuning = detector.Tuning{}
 	if tuner, ok := p.Detector.(detector.Tuner); ok && history.Positions() > 0 {
 		history.tuning = tuner.Tune(past, added)
-	}
-}
-
-// NearMisses picks what to learn from the rejected tries that led up to a pass.
-// They are how a history follows its owner, but a thief may have typed just
-// before the owner did, so a try that is plainly someone else's is left out.
-func (p Policy) NearMisses(history *History, path Path, rejected []rhythm.Entry) []rhythm.Entry {
-	if len(rejected) == 0 {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(rejected), p.Prepare(history, path).foreign)
-}
-
-// Relearn adds an entry that was rejected but that a recovery code vouches for.
-// Each one also forgets the older two thirds of the history: after one bad day enough
-// of it is left, and after ten entries with a hurt hand none of it.
-func (p Policy) Relearn(history *History, path Path, entry rhythm.Entry) {
-	if history.fits(entry) {
-		size := min(history.Len(), max(history.Len()/3, EnrollmentSize-1))
-		history.keepLatest(size)
-		history.crowdedOut = size - len(history.Entries)
-		p.Learn(history, path, entry)
 	}
 }
 
@@ -110,5 +88,5 @@ func (h *History) past() detector.Past {
 	if h.Positions() == 0 {
 		return detector.Past{}
 	}
-	return detector.Past{Entries: append(h.imagine(), h.Entries...), Tuning: h.tuning}
+	return detector.Past{Entries: append(h.synthesize(), h.Entries...), Tuning: h.tuning}
 }

@@ -42,7 +42,7 @@ func TestNeitherSizeNorCountShowsThePasswordsLength(t *testing.T) {
 			history := decode(t, encode(t, enrolled(p, policy.Keyboard, owner, n)))
 			carried := history.CarryOver(password(length), password(length))
 			shown := [4]int{history.Len(), len(encode(t, history)), len(encode(t, &carried))}
-			p.Relearn(history, policy.Keyboard, owner.Type())
+			p.Learn(history, policy.Keyboard, owner.Type())
 			shown[3] = history.Len()
 			if length == rhythm.MinLength {
 				first = shown
@@ -112,34 +112,6 @@ func TestLearnIgnoresAnotherLength(t *testing.T) {
 	p.Relearn(history, policy.Keyboard, simulate.Owner(9).Type())
 	if history.Len() != 3 {
 		t.Errorf("the history holds %d entries", history.Len())
-	}
-}
-
-func TestRelearningAdoptsANewRhythm(t *testing.T) {
-	p := standard()
-	for _, length := range []int{8, 12, 64} {
-		for _, path := range paths {
-			owner, hurt := simulate.Owner(length), simulate.Impostor(length)
-			history := enrolled(p, path, owner, policy.MaxHistory)
-			p.Relearn(history, path, hurt.Type())
-			if verdict := p.Judge(history, policy.Streak{}, owner.Type(), path); !verdict.Accepted() {
-				t.Errorf("%d keys, path %d: one bad day lost the old rhythm: %+v", length, path, verdict)
-			}
-			// As in the daemon, an entry that already passes is learned in the usual way.
-			for _, entry := range typed(hurt, 9) {
-				if p.Judge(history, policy.Streak{}, entry, path).Accepted() {
-					p.Learn(history, path, entry)
-				} else {
-					p.Relearn(history, path, entry)
-				}
-			}
-			for _, entry := range typed(hurt, 20) {
-				if verdict := p.Judge(history, policy.Streak{}, entry, path); !verdict.Accepted() {
-					t.Fatalf("%d keys, path %d: %+v", length, path, verdict)
-				}
-				p.Learn(history, path, entry)
-			}
-		}
 	}
 }
 

@@ -191,15 +191,20 @@ func TestOnlyARetryAfterAScoredTryGetsTheAllowance(t *testing.T) {
 	history, entry := enrolled(p, policy.Keyboard, owner, policy.EnrollmentSize), owner.Type()
 	entry[0].Hold = 100.25
 	for before, want := range map[policy.Streak]policy.Streak{
-		{}:                           {Rejections: 1, Total: 0.25},
-		{Rejections: 3}:              {Rejections: 4, Total: 0.25}, // after three pastes
-		{Rejections: 1, Total: 0.25}: {},
-		{Rejections: 4, Total: 1}:    {Rejections: 5, Total: 0.75},
+		{}:                   streakOf(1, 1, 0.25),
+		{Rejections: 3}:      streakOf(4, 1, 0.25), // after three pastes
+		streakOf(1, 1, 0.25): {},
+		streakOf(4, 4, 2.5):  streakOf(5, 5, 2.75),
 	} {
 		if got := p.Judge(history, before, entry, policy.Keyboard).Streak; got != want {
 			t.Errorf("%+v became %+v, want %+v", before, got, want)
 		}
 	}
+}
+
+func streakOf(rejections, scored int, total float64) (streak policy.Streak) {
+	streak.Rejections, streak.Texts[policy.Password] = rejections, policy.Tally{Count: scored, Total: total}
+	return streak
 }
 
 func TestNoStreakOutlastsTheScriptCeiling(t *testing.T) {
@@ -211,13 +216,23 @@ func TestNoStreakOutlastsTheScriptCeiling(t *testing.T) {
 	}
 }
 
+func samplesOf(text policy.Text, path policy.Path, entries ...rhythm.Entry) (samples []policy.Sample) {
+	for _, entry := range entries {
+		samples = append(samples, policy.Sample{Text: text, Path: path, Entry: entry})
+	}
+	return samples
+}
+
 func TestOnlyNearMissesAreWorthLearning(t *testing.T) {
 	p, owner := policy.Policy{Detector: told{}}, simulate.Owner(10)
-	history := enrolled(p, policy.Keyboard, owner, policy.EnrollmentSize)
+	var profile policy.Profile
+	p.Enroll(&profile, samplesOf(policy.Password, policy.Keyboard, typed(owner, policy.EnrollmentSize)...)...)
+	history := &profile[policy.Password][0].History
 	tries := append(typed(owner, 4), slices.Clone(history.Entries[0]))
 	tries[0][0].Hold, tries[1][0].Hold, tries[2][0].Hold, tries[3][0].Hold = 103, 102, 190, 90
+	p.Teach(&profile, samplesOf(policy.Password, policy.Keyboard, tries...), nil)
 	var holds []rhythm.Millis
-	for _, try := range p.NearMisses(history, policy.Keyboard, tries) {
+	for _, try := range history.Entries[policy.EnrollmentSize:] {
 		holds = append(holds, try[0].Hold)
 	}
 	if !slices.Equal(holds, []rhythm.Millis{102, 90}) {
@@ -228,8 +243,8 @@ func TestOnlyNearMissesAreWorthLearning(t *testing.T) {
 func TestReplayEarnsAStreakNoCredit(t *testing.T) {
 	p := standard()
 	history := enrolled(p, policy.Keyboard, simulate.Owner(10), policy.EnrollmentSize)
-	verdict := p.Judge(history, policy.Streak{Rejections: 1, Total: 2}, history.Entries[3], policy.Keyboard)
-	if verdict.Reason != policy.Replay || verdict.Streak != (policy.Streak{Rejections: 2, Total: 2}) {
+	verdict := p.Judge(history, streakOf(1, 1, 2), history.Entries[3], policy.Keyboard)
+	if verdict.Reason != policy.Replay || verdict.Streak != streakOf(2, 1, 2) {
 		t.Errorf("%+v", verdict)
 	}
 }
@@ -278,7 +293,7 @@ func anyEntry(positions int) *rapid.Generator[rhythm.Entry] {
 }
 
 func finite(v policy.Verdict) bool {
-	sum := v.Score + v.Threshold + v.Streak.Total
+	sum := v.Score + v.Threshold + v.Combined + v.Streak.Texts[policy.Password].Total
 	return !math.IsNaN(sum) && !math.IsInf(sum, 0)
 }
 
