@@ -15,7 +15,7 @@ import (
 	"keyrhythm/rhythm"
 )
 
-func started(t *testing.T, folder string) *Capture {
+func started(t testing.TB, folder string) *Capture {
 	t.Helper()
 	c, err := New(folder)
 	if err == nil {
@@ -28,7 +28,7 @@ func started(t *testing.T, folder string) *Capture {
 	return c
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
+func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(10 * time.Second); !holds(); time.Sleep(time.Millisecond) {
 		if time.Now().After(deadline) {
@@ -37,7 +37,7 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-func plug(t *testing.T, c *Capture, name string) *keyboard.Keyboard {
+func plug(t testing.TB, c *Capture, name string) *keyboard.Keyboard {
 	t.Helper()
 	plugged, err := keyboard.Plug(filepath.Join(c.folder, name))
 	if err != nil {
@@ -59,7 +59,7 @@ func keysOf(text string) Pattern {
 
 var namedKeys = map[string]uint16{
 	"bs": keyBackspace, "enter": keyEnter, "tab": keyTab, "ctrl": keyLeftCtrl, "rshift": keyRightShift, "caps": keyCapsLock,
-	"altgr": keyRightAlt, "left": keyLeft, "home": keyHome, "end": keyEnd, "del": keyDelete, "esc": 1, "kp1": keyPad1, "kpenter": keyPadEnter,
+	"altgr": keyRightAlt, "left": keyLeft, "home": keyHome, "end": keyEnd, "del": keyDelete, "esc": keyEscape, "sp": keySpace, "kp1": keyPad1, "kpenter": keyPadEnter,
 }
 
 // script turns words into events 100 ms apart, each held for 60 ms. A word is
@@ -105,34 +105,45 @@ func TestEdits(t *testing.T) {
 	device := plug(t, c, "event0")
 	const whole = "H>H>H>H>"
 	for words, want := range map[string]string{
-		"abc1 enter":                          whole,
-		"abc1":                                "H>H>H>H.",
-		"abc1 tab enter":                      "H>H>H>H.",
-		"abc kp1 kpenter":                     whole,
-		"+rshift a -rshift caps bc1 enter":    whole,
-		"ab +altgr c -altgr 1 enter":          whole,
-		"xyz abc1 enter":                      whole,
-		"alice tab abc1 enter":                whole,
-		"left xy left tab abc1 enter":         whole,
-		"abc1 enter ls":                       whole,
-		"abx bs c1 enter":                     "H>H.H>H>",
-		"abc1x bs enter":                      "H>H>H>H.",
-		"ax bs bs bs bs abc1 enter":           whole,
-		"abx +ctrl h -ctrl c1 +ctrl j -ctrl":  "H>H.H>H>",
-		"ab +ctrl u -ctrl abc1 enter":         whole,
-		"a +b *b *b -b c1 enter":              whole,
-		"abxyz +bs *bs *bs -bs c1 enter":      "H>H.H>H>",
-		"ac1 left left b end enter":           "H.H.H>H.",
-		"xabc1 home del enter":                "H>H>H>H.",
-		"ab esc c1 enter":                     "H>H.H>H>",
-		"abc +1 enter":                        "H>H>H>.>",
-		"ab +ctrl u -ctrl c1 enter":           "",
-		"abc1 +ctrl v -ctrl enter":            "",
-		"abc1 bs enter":                       "",
-		"abc1x enter":                         "",
-		"ab enter c1 enter":                   "",
-		"abc1 enter bs xxxxxxxxxxxxxxxxxxxxx": "",
-		"+ctrl abc1 -ctrl enter":              "",
+		"abc1 enter":                              whole,
+		"abc1":                                    "H>H>H>H.",
+		"abc1 tab enter":                          "H>H>H>H.",
+		"abc kp1 kpenter":                         whole,
+		"+rshift a -rshift caps bc1 enter":        whole,
+		"ab +altgr c -altgr 1 enter":              whole,
+		"xyz abc1 enter":                          whole,
+		"alice tab abc1 enter":                    whole,
+		"left xy left tab abc1 enter":             whole,
+		"abc1 enter ls":                           whole,
+		"abx bs c1 enter":                         "H>H.H>H>",
+		"abc1x bs enter":                          "H>H>H>H.",
+		"ax bs bs bs bs abc1 enter":               whole,
+		"abx +ctrl h -ctrl c1 +ctrl j -ctrl":      "H>H.H>H>",
+		"ab +ctrl u -ctrl abc1 enter":             whole,
+		"a +b *b *b -b c1 enter":                  whole,
+		"abxyz +bs *bs *bs -bs c1 enter":          "H>H.H>H>",
+		"ac1 left left b end enter":               "H.H.H>H.",
+		"xabc1 home del enter":                    "H>H>H>H.",
+		"ab esc c1 enter":                         "H>H.H>H>",
+		"abc +1 enter":                            "H>H>H>.>",
+		"ab +ctrl u -ctrl c1 enter":               "",
+		"abc1 +ctrl v -ctrl enter":                "",
+		"abc1 bs enter":                           "",
+		"abc1x enter":                             "",
+		"ab enter c1 enter":                       "",
+		"abc1 enter bs xxxxxxxxxxxxxxxxxxxxx":     "",
+		"+ctrl abc1 -ctrl enter":                  "",
+		"abx caps c1 enter":                       "H>H.H>H>",
+		"abxyz +caps *caps *caps -caps c1 enter":  "H>H.H>H>",
+		"bc1 enter":                               "",
+		"abc1 123456 enter":                       "H>H>H>H.",
+		"abc1 , 12345678 enter":                   "H>H>H>H.",
+		"abc1 sp kp1 kp1 kp1 kp1 kp1 kp1 kpenter": "H>H>H>H.",
+		"abc1 12345 enter":                        "",
+		"abc1 , 12345 enter":                      "",
+		"abc1 123456789 enter":                    "",
+		"abc1 123x56 enter":                       "",
+		"abc1 ,, 123456 enter":                    "",
 	} {
 		c.Forget()
 		send(t, device, script(words), 0)
@@ -159,6 +170,100 @@ func TestUnknownKeys(t *testing.T) {
 	send(t, device, script("abx bs cd enter abcd enter"), 0)
 	if typed, _ := c.Take(Now(), Pattern{Length: 4}); typed.Before == nil || shape(typed.Before) != "H>H.H>H>" {
 		t.Errorf("typed twice: got %+v", typed)
+	}
+}
+
+func TestUnknownKeysMustFitTheCharacters(t *testing.T) {
+	c := started(t, t.TempDir())
+	device := plug(t, c, "event0")
+	for _, test := range []struct {
+		password, words, want string
+		wholeLine             bool
+	}{
+		{"anna", "xyyx enter", "xyyx", true},
+		{"anna", "xyzx enter", "", false},
+		{"abcd", "xxxx enter", "", false},
+		{"anna", "qq xyyx enter", "xyyx", false},
+		{"anna", "qq xyyx enter", "", true},
+		{"anna", "qq esc xyyx enter", "xyyx", true},
+		{"fête", "f[ete enter", "f[ete", true},
+		{"abcd", "abx caps cd enter", "abcd", false},
+	} {
+		c.Forget()
+		send(t, device, script(test.words), 0)
+		typed, _ := c.Take(Now(), Pattern{Length: 4, Slack: 1, Characters: []rune(test.password), WholeLine: test.wholeLine})
+		if !slices.Equal(typed.Keys, keysOf(test.want).Keys) {
+			t.Errorf("%+v: got %v", test, typed.Keys)
+		}
+	}
+}
+
+func TestQueuedKeysHaveNoTimes(t *testing.T) {
+	c := started(t, t.TempDir())
+	device := plug(t, c, "event0")
+	// A remapper holds b back until it knows that it was a tap, and then sends all that it has queued.
+	for want, queued := range map[string][]int{"H...H>H>": {2, 3}, "H.....H>": {2, 3, 4, 5}, "......H>": {0, 2, 4}} {
+		events := script("abc1 enter")
+		for i, index := range queued {
+			events[index].At = events[queued[len(queued)-1]].At - time.Duration(len(queued)-1-i)*20*time.Microsecond
+		}
+		if queued[0] == 0 { // a keyboard that wakes up sends the releases with the presses
+			events[1].At, events[3].At = events[0].At, events[2].At
+		}
+		send(t, device, events, 0)
+		if typed, ok := c.Take(Now(), keysOf("abc1")); !ok || shape(typed.Entry) != want {
+			t.Errorf("got %v, want %s", typed.Entry, want)
+		}
+	}
+}
+
+func TestOnlyAProcessThatWasWaitingGetsAnOldEntry(t *testing.T) {
+	c := started(t, t.TempDir())
+	device := plug(t, c, "event0")
+	for _, test := range []struct {
+		words          string
+		typed, started time.Duration // seconds ago; 0 for a start that is not known
+		want           bool
+	}{
+		{"abc1 enter", 4, 0, true},
+		{"abc1 enter", 6, 0, false},
+		{"abc1 enter", 6, 3, false},
+		{"abc1 enter", 34, 40, true},
+		{"abc1 enter", 36, 40, false},
+		{"abc1 enter ls", 10, 40, false},
+	} {
+		c.Forget()
+		// The time of asking moves on, since the event clock may be too young to go back on.
+		send(t, device, script(test.words), 0)
+		q := Query{Asked: Now() + test.typed*time.Second, Patterns: []Pattern{keysOf("abc1")}}
+		if test.started != 0 {
+			q.Started = q.Asked - test.started*time.Second
+		}
+		if found := c.TakeLogin(q).Password.Entry != nil; found != test.want {
+			t.Errorf("%+v: found %t", test, found)
+		}
+	}
+}
+
+func TestTakeEarlierLeavesTheNewPassword(t *testing.T) {
+	c := started(t, t.TempDir())
+	device := plug(t, c, "event0")
+	send(t, device, script("abc1 enter"), 20*time.Second)
+	send(t, device, script("xabc1 enter xabc1 enter"), 0)
+	old := keysOf("abc1")
+	for _, started := range []time.Duration{0, Now()} {
+		if _, ok := c.TakeEarlier(Now(), started, old); ok {
+			t.Errorf("found by a process that started at %v", started)
+		}
+	}
+	if _, ok := c.TakeEarlier(Now()+longestWait, 1, old); ok {
+		t.Error("found when stale")
+	}
+	if typed, ok := c.TakeEarlier(Now(), Now()-25*time.Second, old); !ok || shape(typed.Entry) != "H>H>H>H>" {
+		t.Errorf("the old password: %+v", typed)
+	}
+	if typed, ok := c.Take(Now(), Pattern{Length: 5, WholeLine: true}); !ok || typed.Before == nil {
+		t.Errorf("the new password: %+v", typed)
 	}
 }
 
@@ -275,6 +380,12 @@ func FuzzReplay(f *testing.F) {
 			events = append(events, event{at: time.Duration(i), device: 1, code: uint16(data[i] & 127), motion: motion(data[i+1] % 3)})
 		}
 		s := newSearch(events, 0, 0)
+		text := knownText("qwé rtü ty qwé ü ytr ewq")
+		for _, match := range []textMatch{s.findPhrase(text, time.Second), s.findAnswer(text.Characters, text)} {
+			if match.sources != nil && len(match.typed().Entry) != len(text.Characters)+1 {
+				t.Errorf("found %+v", match)
+			}
+		}
 		if found, ok := s.findPassword([]Pattern{{Length: 3, Slack: 2}}); ok {
 			if typed := found.typed(); len(typed.Entry) != len(typed.Keys)+1 ||
 				slices.ContainsFunc(typed.Keys, func(code uint16) bool { return !isCharacter(code) }) {

@@ -3,6 +3,7 @@ package capture
 import (
 	"fmt"
 	"io/fs"
+	"math/bits"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -18,11 +19,19 @@ const (
 	synReport  = 0
 	synDropped = 3
 
-	eviocgid      = 0x80084502
-	eviocgname    = 0x80804506 // 128 bytes
-	eviocgkeybits = 0x80104521 // the first 128 keys
-	eviocsmask    = 0x40104593
-	eviocsclockid = 0x400445a0
+	eviocgid      = iocRead | 8<<16 | 'E'<<8 | 0x02
+	eviocgname    = iocRead | 128<<16 | 'E'<<8 | 0x06
+	eviocgkeybits = iocRead | 16<<16 | 'E'<<8 | 0x21 // the first 128 keys
+	eviocsmask    = iocWrite | 16<<16 | 'E'<<8 | 0x93
+	eviocsclockid = iocWrite | 4<<16 | 'E'<<8 | 0xa0
+)
+
+// An ioctl's direction bits differ on PowerPC and MIPS. Package unix has no
+// names for them, so they are taken from two requests that it does define.
+const (
+	iocDirection = 7 << 29
+	iocRead      = unix.FS_IOC_GETFLAGS & iocDirection
+	iocWrite     = unix.FS_IOC_SETFLAGS & iocDirection
 )
 
 // inputEvent is struct input_event. Go's uint is as wide as C's unsigned long.
@@ -65,8 +74,9 @@ func openKeyboard(path string, node fs.FileInfo) (*device, bool) {
 }
 
 func (d *device) configure(fd uintptr) bool {
-	var keys [16]byte
-	has := func(code int) bool { return keys[code/8]&(1<<(code%8)) != 0 }
+	// The kernel's bitmaps are of unsigned longs, which matters on a big-endian machine.
+	var keys [128 / bits.UintSize]uint
+	has := func(code int) bool { return keys[code/bits.UintSize]&(1<<(code%bits.UintSize)) != 0 }
 	if !ioctl(fd, eviocgkeybits, unsafe.Pointer(&keys)) || !has(keyA) && !has(keyPad1) {
 		return false
 	}
@@ -78,13 +88,13 @@ func (d *device) configure(fd uintptr) bool {
 
 	// Asking for keys alone keeps a combined touchpad from waking the daemon.
 	var pinner runtime.Pinner
-	types := new(uint64(1 << unix.EV_KEY))
+	types := new(uint(1 << unix.EV_KEY))
 	pinner.Pin(types)
 	defer pinner.Unpin()
 	mask := struct {
 		kind, size uint32
-		bits       uint64
-	}{size: 8, bits: uint64(uintptr(unsafe.Pointer(types)))}
+		address    uint64
+	}{size: bits.UintSize / 8, address: uint64(uintptr(unsafe.Pointer(types)))}
 	ioctl(fd, eviocsmask, unsafe.Pointer(&mask))
 
 	return ioctl(fd, eviocsclockid, unsafe.Pointer(new(int32(unix.CLOCK_MONOTONIC))))

@@ -40,6 +40,22 @@ func (s search) findPassword(patterns []Pattern) (passwordMatch, bool) {
 	return passwordMatch{}, false
 }
 
+func (s search) findEarlierPassword(patterns []Pattern) (passwordMatch, bool) {
+	for _, t := range s.transcripts {
+		for _, candidate := range t.lines {
+			if end := candidate.end(); !s.startedBefore(end) || !s.isFresh(end) {
+				continue
+			}
+			for _, pattern := range patterns {
+				if found, ok := pattern.matchKeys(candidate); ok {
+					return passwordMatch{line: found, knewKeys: true}, true
+				}
+			}
+		}
+	}
+	return passwordMatch{}, false
+}
+
 func (m passwordMatch) typed() Typed {
 	typed := Typed{Keys: m.keys(), Entry: m.entry()}
 	if len(m.earlier) > 0 {

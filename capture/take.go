@@ -77,6 +77,23 @@ func (c *Capture) TakeLogin(q Query) Login {
 	return login
 }
 
+// TakeEarlier returns the first line with a password's known keys that was
+// typed since the asking process started, and leaves the lines after it. It is
+// for a stack that asks for a new password twice before it calls the module.
+func (c *Capture) TakeEarlier(asked, started time.Duration, patterns ...Pattern) (Typed, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.drainAll()
+	s := newSearch(c.past.events, asked, started)
+	defer s.wipe()
+
+	password, found := s.findEarlierPassword(patterns)
+	if !found {
+		return Typed{}, false
+	}
+	return c.consume(password.line, password.typed()), true
+}
+
 // TakeText returns the typing of a text at a prompt that has just received
 // answer, in any layout. It wipes what it finds, as TakeLogin does.
 func (c *Capture) TakeText(asked time.Duration, answer []rune, text Text) (Typed, bool) {
@@ -128,14 +145,16 @@ func (s search) wipe() {
 	}
 }
 
-// isFresh reports whether the last thing typed may serve, if it ended then. A process
+// isFresh reports whether typing that ended then may still serve. A process
 // that was already running may wait longer, since it could have taken it at once.
 func (s search) isFresh(end time.Duration) bool {
-	if s.started != 0 && s.started < end {
+	if s.startedBefore(end) {
 		return s.asked-end <= longestWait
 	}
 	return s.asked-end <= freshness
 }
+
+func (s search) startedBefore(at time.Duration) bool { return s.started != 0 && s.started < at }
 
 // freshLines yields the lines that may serve, latest first in each reading, with the lines before each.
 func (s search) freshLines(yield func(l line, earlier []line) bool) {

@@ -48,6 +48,17 @@ func Code(character rune) (code uint16, shift bool) {
 	return uint16(max(strings.IndexRune(shifted, character), 0)), true
 }
 
+// Character returns what a key types on a US keyboard, or 0.
+func Character(code uint16, shift bool) rune {
+	switch {
+	case shift && int(code) < len(shifted):
+		return rune(shifted[code])
+	case int(code) < len(plain):
+		return rune(plain[code])
+	}
+	return 0
+}
+
 // Event is a key going down or up, at a time that counts from any start.
 type Event struct {
 	At    time.Duration
