@@ -177,6 +177,16 @@ func TestASecondFactorIsNotTimedAndTheTimingIsNotOnDisk(t *testing.T) {
 	expectHeard(t, target, password, "123456", "pause 4 of 7")
 }
 
+func TestAPasswordWithACodeOnItsLineIsTimed(t *testing.T) {
+	const combined, alone = "Password & verification code: ", "Verification code: "
+	target := serve(t, nil, nil, []string{combined, alone, askRhythm})
+	c := connect(t, target.host("target"), login)
+	c.typeAt(combined, password+"123456", 4)
+	c.sendAt(alone, "654321")
+	c.finish(t)
+	expectHeard(t, target, password+"123456", "654321", "pause 4 of 13")
+}
+
 func TestATimingThatNobodyAsksForIsDropped(t *testing.T) {
 	target := serve(t, nil, nil, []string{askPassword})
 	c := connect(t, target.host("target"), login)

@@ -16,8 +16,9 @@ var (
 	// Since 8.5, ssh puts "(user@host) " before all that a server asks through
 	// keyboard-interactive, and before none of its own questions.
 	fromServer = regexp.MustCompile(`^\([^\n]*?@[^\s)]+\) `)
-	// The prompts of pam_unix, Kerberos, LDAP and SSSD, but not of a one-time password.
-	asksPassword = regexp.MustCompile(`(?i)(^|\n)((\w+ |\S+'s )?password( for [^\n]+)?|first factor): *$`)
+	// The prompts of pam_unix, Kerberos, LDAP and SSSD, and those that take a one-time
+	// code on the same line as the password; but not of a one-time password alone.
+	asksPassword = regexp.MustCompile(`(?i)(^|\n)((\w+ |\S+'s )?password( for [^\n]+)?|first factor)( ?(&|\+|and )[^\n]+)?: *$`)
 	asksYesOrNo  = regexp.MustCompile(`\(yes/no[^\n]*$|^Please type 'yes'`)
 )
 

@@ -31,6 +31,23 @@ func TestPromptsParseBehindALabelAndMessages(t *testing.T) {
 	}
 }
 
+// Clients and servers are upgraded apart, so version 1's text must never change.
+func TestVersionOneIsWrittenAsReleased(t *testing.T) {
+	entry := rhythm.Blank(4)
+	entry[0].Gap, entry[2].Gap = 152.3, 0
+	tagLine, _, _ := strings.Cut(Prompt("N"), "\n")
+	for got, want := range map[string]string{
+		tagLine:                                  "[keyrhythm/1 rhythm N]",
+		LinePrompt("N", "Phrase: "):              "[keyrhythm/1 line N]\nPhrase: ",
+		string(Answer{Entry: entry}.Format("N")): "keyrhythm/1 N 1523,-,0",
+		string(Answer{Entry: entry, Text: []byte("é b")}.Format("N")): "keyrhythm/1 N 1523,-,0 é b",
+	} {
+		if got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestParseAnswer(t *testing.T) {
 	got, err := ParseAnswer([]byte("keyrhythm/1 N 1523,-,0 é b"), "N")
 	if want := "[{NaN 152.3} {NaN NaN} {NaN 0} {NaN NaN}]"; err != nil || fmt.Sprint(got.Entry) != want || string(got.Text) != "é b" {
