@@ -18,6 +18,7 @@ var (
 	imageFolder = flag.String("guest", "", "the `folder` made by build.sh")
 	variant     = flag.String("variant", "", "the `name` of the variant that build.sh was given")
 	memory      = flag.Int("memory", 512, "the guest's memory in `MiB`")
+	bootOptions = flag.String("boot", "", "`arguments` to add to the kernel's command line")
 	packageFile = flag.String("deb", "", "the `package` to test")
 	upgradeFile = flag.String("upgrade", "", "a `package` of a later version")
 )

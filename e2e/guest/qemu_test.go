@@ -51,7 +51,7 @@ func startQemu(image string, memory int, agentBinary, scratch string) (*qemu, er
 		"-accel", "tcg", "-M", "q35", "-m", strconv.Itoa(memory), "-nodefaults", "-nic", "none", "-display", "none",
 		"-device", "VGA", "-device", "virtio-rng-pci", "-device", "qemu-xhci", "-device", "virtio-serial-pci",
 		"-kernel", filepath.Join(image, "kernel"), "-initrd", filepath.Join(image, "initrd"),
-		"-append", kernelArguments,
+		"-append", kernelArguments+" "+*bootOptions,
 		"-drive", "format=raw,if=virtio,snapshot=on,file="+filepath.Join(image, "root.img"),
 		"-drive", "format=raw,if=virtio,readonly=on,file="+agentBinary,
 		"-serial", "file:"+filepath.Join(scratch, "serial.log"),
