@@ -7,6 +7,10 @@ import (
 	"keyrhythm/rhythm"
 )
 
+// Model identifies the shipped weights and the thresholds that were chosen for them. It
+// changes whenever either does, since Tuning.Excess means nothing to another model.
+const Model = 1
+
 // Learned scores with a network trained on other people and other passwords.
 // Its score is the log-odds that the entry is an impostor's.
 type Learned struct {
