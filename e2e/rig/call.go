@@ -38,6 +38,7 @@ type Call struct {
 
 	Password string                     // answers the first question
 	Answer   func(prompt string) string // answers the rest; by default with an empty line
+	Hear     func(message string)       // is given each message as it is shown
 }
 
 // Console is getty's login on the first virtual console.
@@ -93,21 +94,42 @@ func (r *Rig) Run(call Call) (outcome Outcome, err error) {
 	}
 	_, _ = io.WriteString(answers, "\n") // Wait reports an application that has gone
 	for lines := bufio.NewScanner(questions); lines.Scan(); {
-		kind, text, _ := strings.Cut(strings.ReplaceAll(lines.Text(), "\r", "\n"), " ")
-		switch kind {
-		case "SAY":
-			outcome.Said = append(outcome.Said, text)
-		case "ASK":
-			outcome.Asked = append(outcome.Asked, text)
-			answer := ""
-			if call.Answer != nil {
-				answer = call.Answer(text)
-			}
-			_, _ = io.WriteString(answers, answer+"\n")
-		default:
-			_, scanErr := fmt.Sscan(text, &outcome.Result, &outcome.Took, &outcome.Loading)
-			err = cmp.Or(err, scanErr)
-		}
+		err = cmp.Or(err, outcome.follow(call, lines.Text(), answers))
 	}
 	return outcome, cmp.Or(host.Wait(), err)
+}
+
+// RunOnTerminal is Run for an application with a terminal, on which the module can ask too. Answers there are pasted.
+func (r *Rig) RunOnTerminal(call Call) (outcome Outcome, err error) {
+	t, err := startOnTerminal(r.Command(call))
+	if err != nil {
+		return outcome, err
+	}
+	_, _ = io.WriteString(t, "\n")
+	ended := t.read(
+		func(line string) { err = cmp.Or(err, outcome.follow(call, line, t)) },
+		func(prompt string) string { return outcome.answer(call, prompt) })
+	return outcome, cmp.Or(ended, err)
+}
+
+// follow acts on a line from the application.
+func (o *Outcome) follow(call Call, line string, answers io.Writer) (err error) {
+	switch kind, text, _ := strings.Cut(strings.ReplaceAll(line, "\r", "\n"), " "); kind {
+	case "SAY":
+		if o.Said = append(o.Said, text); call.Hear != nil {
+			call.Hear(text)
+		}
+	case "ASK":
+		_, _ = io.WriteString(answers, o.answer(call, text)+"\n")
+	case "RESULT":
+		_, err = fmt.Sscan(text, &o.Result, &o.Took, &o.Loading)
+	}
+	return err
+}
+
+func (o *Outcome) answer(call Call, prompt string) string {
+	if o.Asked = append(o.Asked, prompt); call.Answer == nil {
+		return ""
+	}
+	return call.Answer(prompt)
 }

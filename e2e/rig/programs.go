@@ -50,13 +50,18 @@ func Use(build string) (Programs, error) {
 		os.Chmod(helpers, 0o755), compile(hostSource, "host"), compile(passwordSource, "password.so", "-shared", "-fPIC"))
 }
 
-// Build makes the product from the checkout, in a folder that other users can reach.
+// Build puts the product in a folder that other users can reach. It copies the build folder that
+// KEYRHYTHM_BUILD names, so that "make test" builds once, and otherwise makes it from the checkout.
 func Build(checkout string) (Programs, error) {
 	programs, err := Use("")
 	if err != nil {
 		return programs, err
 	}
 	programs.product = programs.helpers
+	if build := os.Getenv("KEYRHYTHM_BUILD"); build != "" {
+		built := Programs{product: build}
+		return programs, run(exec.Command("install", built.CLI(), built.Daemon(), built.Module(), programs.product))
+	}
 	return programs, run(exec.Command("make", "-C", checkout, "BUILD="+programs.product, "all"))
 }
 

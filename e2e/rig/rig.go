@@ -19,6 +19,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"keyrhythm/cli/client"
 	"keyrhythm/e2e/rig/keyboard"
 	"keyrhythm/internal/paths"
@@ -43,6 +45,8 @@ type Rig struct {
 
 	// SystemAccounts leaves out nss_wrapper, whose look-ups cost what the C library's do not.
 	SystemAccounts bool
+
+	writeLimit *uint64 // nil while the disk has room
 }
 
 // New lays out a machine on which Alice has the seat, and starts its daemon.
@@ -82,7 +86,7 @@ func (r *Rig) Close() error {
 	if r.Keyboard != nil {
 		_ = r.Keyboard.Unplug()
 	}
-	return os.RemoveAll(string(r.Root))
+	return errors.Join(r.AllowWrites(), os.RemoveAll(string(r.Root)))
 }
 
 // Write replaces a file under the root, in one step.
@@ -127,7 +131,7 @@ func (r *Rig) SetSeat(uid uint32) error {
 
 // Environment makes a program see the rig's accounts and daemon.
 func (r *Rig) Environment() []string {
-	environment := []string{"PATH=" + os.Getenv("PATH"), "KEYRHYTHM_ROOT=" + string(r.Root)}
+	environment := []string{"PATH=" + os.Getenv("PATH"), "KEYRHYTHM_ROOT=" + string(r.Root), "GORACE=" + os.Getenv("GORACE")}
 	if r.SystemAccounts {
 		return environment
 	}
@@ -150,7 +154,7 @@ func (r *Rig) Start() error {
 	}
 	defer func() { _ = journal.Close() }()
 
-	daemon := exec.Command(r.Programs.Daemon(), "--root", string(r.Root))
+	daemon := r.confined(r.Programs.Daemon(), "--root", string(r.Root))
 	daemon.Env, daemon.Stderr = append(r.Environment(), "NOTIFY_SOCKET="+address.Name), journal
 	daemon.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if err := daemon.Start(); err != nil {
@@ -158,6 +162,10 @@ func (r *Rig) Start() error {
 	}
 	r.Daemon = daemon
 	_ = notices.SetDeadline(time.Now().Add(time.Minute))
+	go func() {
+		_ = unix.Waitid(unix.P_PID, daemon.Process.Pid, nil, unix.WEXITED|unix.WNOWAIT, nil)
+		_ = notices.Close() // so that a daemon that has died is not waited for
+	}()
 	if _, err := notices.Read(make([]byte, 64)); err != nil {
 		return fmt.Errorf("the daemon did not start: %w\n%s", err, r.Journal())
 	}
@@ -171,6 +179,18 @@ func (r *Rig) Stop(signal syscall.Signal) {
 		_ = r.Daemon.Wait() // a signal is the expected end
 		r.Daemon = nil
 	}
+}
+
+// Settle waits until the daemon has finished with every caller, including those that did not wait for it.
+func (r *Rig) Settle() error {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		// The daemon's end of each connection, accepted or not, is listed under the listener's path.
+		sockets, err := os.ReadFile("/proc/net/unix")
+		if err != nil || strings.Count(string(sockets), " "+r.Root.Socket()+"\n") <= 1 {
+			return err
+		}
+	}
+	return errors.New("the daemon keeps a connection open")
 }
 
 // Restart stops the daemon in good order and starts it again.
