@@ -39,7 +39,7 @@ func TestAnyScoreKeepsTheThresholdInItsColumn(t *testing.T) {
 			return Point{Label: "x", Score: score.Draw(t, "score"), Threshold: score.Draw(t, "threshold")}
 		}), 1, 5).Draw(t, "points"), false)
 		for _, row := range strings.Split(strings.TrimRight(chart.String(), "\n"), "\n")[1:] {
-			if left, _, _ := strings.Cut(row, "│"); utf8.RuneCountInString(left) != len("x  ")+arm {
+			if left, _, _ := strings.Cut(row, "│"); utf8.RuneCountInString(left) != len("x  ")+halfWidth {
 				t.Fatalf("crooked:\n%s", &chart)
 			}
 		}

@@ -66,9 +66,9 @@ func (c Comparison) Draw(w io.Writer, colour bool) {
 		}
 		bars := func(label string, entry rhythm.Entry, ink func(i int) Ink) {
 			for level := barRows - 1; level > 0; level-- {
-				row("", func(i int) string { return slice(entry[i].Gap/longest, level, ink(i), colour) })
+				row("", func(i int) string { return barLevel(entry[i].Gap/longest, level, ink(i), colour) })
 			}
-			row(label, func(i int) string { return slice(entry[i].Gap/longest, 0, ink(i), colour) })
+			row(label, func(i int) string { return barLevel(entry[i].Gap/longest, 0, ink(i), colour) })
 		}
 		bars("usually", c.Usual, func(int) Ink { return Faint })
 		bars("this time", c.This, c.ink)
@@ -81,8 +81,8 @@ func (c Comparison) Draw(w io.Writer, colour bool) {
 	_, _ = io.WriteString(w, chart.String())
 }
 
-// slice returns one level of a bar that is share of the full height.
-func slice(share rhythm.Millis, level int, ink Ink, colour bool) string {
+// barLevel returns one level of a bar that is share of the full height.
+func barLevel(share rhythm.Millis, level int, ink Ink, colour bool) string {
 	if !share.Known() {
 		return [barRows]string{"··", "  "}[level]
 	}
@@ -109,12 +109,12 @@ func (c Comparison) ink(i int) Ink {
 // Summary puts the difference into words: the pace, and the gap that stands out most.
 func (c Comparison) Summary() string {
 	var this, usual rhythm.Millis
-	odd, oddest := -1, noticeable
+	worst, worstRatio := -1, noticeable
 	for i := range c.This {
 		if ratio := c.ratio(i); !math.IsNaN(ratio) {
 			this, usual = this+c.This[i].Gap, usual+c.Usual[i].Gap
-			if ratio >= oddest {
-				odd, oddest = i, ratio
+			if ratio >= worstRatio {
+				worst, worstRatio = i, ratio
 			}
 		}
 	}
@@ -127,9 +127,9 @@ func (c Comparison) Summary() string {
 	case change <= -10:
 		pace = fmt.Sprintf("It took %.0f%% less time", -change)
 	}
-	if odd < 0 {
+	if worst < 0 {
 		return pace + ", and no gap stands out."
 	}
 	return fmt.Sprintf("%s. From %c to %c took %.0f ms, against a usual %.0f.",
-		pace, c.Keys[odd], c.Keys[odd+1], c.This[odd].Gap, c.Usual[odd].Gap)
+		pace, c.Keys[worst], c.Keys[worst+1], c.This[worst].Gap, c.Usual[worst].Gap)
 }

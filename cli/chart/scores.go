@@ -9,10 +9,11 @@ import (
 	"unicode/utf8"
 )
 
-// arm is the width of the chart on either side of the threshold.
-const arm = 18
+// halfWidth is the width of the chart on either side of the threshold.
+const halfWidth = 18
 
-// Point is one judged entry.
+// Point is one try. Its Score is policy.Verdict.Combined, which counts the tries before it
+// too: the score of the entry alone can fall on the other side of the threshold.
 type Point struct {
 	Label            string
 	Score, Threshold float64
@@ -34,7 +35,7 @@ func Scores(w io.Writer, points []Point, colour bool) {
 		}
 	}
 	var chart strings.Builder
-	axis := fmt.Sprintf("%*s  %*s threshold %-*s %7s", labelWidth, "", arm-5, "< alike", arm-5, "unlike >", "score")
+	axis := fmt.Sprintf("%*s  %*s threshold %-*s %7s", labelWidth, "", halfWidth-5, "< alike", halfWidth-5, "unlike >", "score")
 	chart.WriteString(Faint.Paint(axis, colour) + "\n")
 	for _, point := range points {
 		ink, verdict := Red, "rejected"
@@ -47,17 +48,17 @@ func Scores(w io.Writer, points []Point, colour bool) {
 	_, _ = io.WriteString(w, chart.String()) // as with fmt.Print, there is nowhere to report it
 }
 
-// bar draws a share of an arm, from -1 to 1, beside a centre line.
+// bar draws a share of half the chart, from -1 to 1, beside a centre line.
 func bar(share float64, ink Ink, colour bool) string {
 	var left, right int
 	switch {
 	case share < 0:
-		left = int(math.Ceil(min(-share, 1) * arm))
+		left = int(math.Ceil(min(-share, 1) * halfWidth))
 	case share > 0:
-		right = int(math.Ceil(min(share, 1) * arm))
+		right = int(math.Ceil(min(share, 1) * halfWidth))
 	}
 	blocks := func(n int) string { return ink.Paint(strings.Repeat("■", n), colour) }
-	return strings.Repeat(" ", arm-left) + blocks(left) + "│" + blocks(right) + strings.Repeat(" ", arm-right)
+	return strings.Repeat(" ", halfWidth-left) + blocks(left) + "│" + blocks(right) + strings.Repeat(" ", halfWidth-right)
 }
 
 // Printable, for strings.Map, keeps text from elsewhere from steering the terminal.
