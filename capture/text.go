@@ -170,15 +170,19 @@ func matchKnownKeys(l line, text Text) (best textMatch) {
 	return best
 }
 
-// asRunes gives each key a character that has no case, for rhythm.Match, and wipes the keys.
+// asRunes turns keys into characters for rhythm.Match, and wipes them. A key's code serves as
+// its character, since no two differ only in case, but the space bar has to be the space.
 func asRunes(keys []uint16) []rune {
 	defer clear(keys)
 	runes := make([]rune, len(keys))
 	for i, key := range keys {
-		const privateUse = 0xf0000
-		if runes[i] = privateUse + rune(key); key == keySpace {
-			runes[i] = ' '
+		switch key {
+		case keySpace:
+			key = ' '
+		case ' ':
+			key = keySpace
 		}
+		runes[i] = rune(key)
 	}
 	return runes
 }

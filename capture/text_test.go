@@ -69,6 +69,7 @@ func TestTakeText(t *testing.T) {
 			}
 		}
 	}
+	c.Forget()
 	send(t, device, script(edited("", "")), freshness+time.Second)
 	if _, ok := c.TakeText(Now(), []rune(testPhrase), knownText(testPhrase)); ok {
 		t.Error("a stale line was found")
@@ -163,6 +164,7 @@ func TestThePhraseBeforeThePassword(t *testing.T) {
 			t.Errorf("%s: found twice", name)
 		}
 	}
+	c.Forget()
 	send(t, device, script(phraseWords+ctrlU+" enter"), freshness+time.Second)
 	if c.TakeLogin(Query{Asked: Now(), Before: []Text{knownText(testPhrase)}}).Before[0].Entry != nil {
 		t.Error("a stale phrase was found")

@@ -1,7 +1,7 @@
 // Package ssh runs ssh with this program as its SSH_ASKPASS, so that the
 // password can be timed where it is typed.
 //
-// The program plays three parts. Exec turns it into ssh, which leaves signals,
+// The program has three roles. Exec turns it into ssh, which leaves signals,
 // job control, the standard streams and the exit status all ssh's own. ssh
 // then starts it afresh for each prompt. Between the password prompt and the
 // rhythm prompt, a third process holds the timing in memory.
@@ -75,7 +75,7 @@ func runtimeFolder() string {
 // does not look at the argument, or a server could choose a command to run.
 func Called() bool { return len(os.Args) == 2 && os.Getenv(sessionVariable) != "" }
 
-// Serve plays the part for which the process was started. Call it if Called.
+// Serve answers a prompt or holds a timing, whichever the process was started for. Call it if Called.
 func Serve() error {
 	pid, folder, _ := strings.Cut(os.Getenv(sessionVariable), " ")
 	ssh, err := strconv.Atoi(pid)

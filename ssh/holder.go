@@ -16,19 +16,19 @@ import (
 )
 
 const (
-	// holdFor leaves time for a second factor between the password and the rhythm prompt.
-	holdFor = time.Minute
-	// heldNonce stands in until the server has sent its own.
-	heldNonce = "held"
+	// holdTimeout leaves time for a second factor between the password and the rhythm prompt.
+	holdTimeout = time.Minute
+	// placeholderNonce stands in until the server has sent its own.
+	placeholderNonce = "held"
 	// listenerFD is where the first of exec.Cmd's ExtraFiles lands.
 	listenerFD = 3
 )
 
 func (s session) socket() string { return filepath.Join(s.folder, "s") }
 
-// keep starts a holder for the entry. The socket is listening before keep
+// startHolder starts a holder for the entry. The socket is listening before it
 // returns, so the next prompt cannot come too early.
-func (s session) keep(entry rhythm.Entry) (err error) {
+func (s session) startHolder(entry rhythm.Entry) (err error) {
 	if err := os.Mkdir(s.folder, 0o700); err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func (s session) keep(entry rhythm.Entry) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := stopInheritance(); err != nil {
+	if err := closeAllOnExec(); err != nil {
 		return err
 	}
 	self, err := os.Executable()
@@ -64,13 +64,13 @@ func (s session) keep(entry rhythm.Entry) (err error) {
 	if err := holder.Start(); err != nil {
 		return err
 	}
-	_, err = input.Write(remote.Answer{Entry: entry}.Format(heldNonce))
+	_, err = input.Write(remote.Answer{Entry: entry}.Format(placeholderNonce))
 	return errors.Join(err, input.Close(), socket.Close(), listener.Close())
 }
 
-// stopInheritance keeps ssh's descriptors from the holder. ssh leaves us a
+// closeAllOnExec keeps ssh's descriptors from the holder. ssh leaves us a
 // second copy of the pipe that it reads, and waits until every copy is closed.
-func stopInheritance() error {
+func closeAllOnExec() error {
 	open, err := os.ReadDir("/dev/fd")
 	for _, file := range open {
 		if fd, _ := strconv.Atoi(file.Name()); fd > syscall.Stderr {
@@ -81,25 +81,25 @@ func stopInheritance() error {
 }
 
 // hold gives the timing to the first process that asks, and then ends. It ends
-// too when ssh does, or after holdFor.
+// too when ssh does, or after holdTimeout.
 func (s session) hold() error {
 	timing, readErr := io.ReadAll(os.Stdin)
-	taker, err := s.awaitTaker()
-	// The folder goes first, so that the taker can make it again at once.
+	askpass, err := s.acceptAskpass()
+	// The folder goes first, so that the askpass can make it again at once.
 	if err := errors.Join(readErr, err, os.RemoveAll(s.folder)); err != nil {
 		return err
 	}
-	_, err = taker.Write(timing)
-	return errors.Join(err, taker.Close())
+	_, err = askpass.Write(timing)
+	return errors.Join(err, askpass.Close())
 }
 
-func (s session) awaitTaker() (net.Conn, error) {
+func (s session) acceptAskpass() (net.Conn, error) {
 	listener, err := net.FileListener(os.NewFile(listenerFD, s.socket()))
 	if err != nil {
 		return nil, err
 	}
 	go func() {
-		for end := time.Now().Add(holdFor); time.Now().Before(end) && syscall.Kill(s.ssh, 0) == nil; {
+		for end := time.Now().Add(holdTimeout); time.Now().Before(end) && syscall.Kill(s.ssh, 0) == nil; {
 			time.Sleep(200 * time.Millisecond)
 		}
 		_ = listener.Close() // Accept reports it
@@ -107,8 +107,8 @@ func (s session) awaitTaker() (net.Conn, error) {
 	return listener.Accept()
 }
 
-// take returns the held entry, which is then gone, or nil if there is none.
-func (s session) take() rhythm.Entry {
+// takeHeldEntry returns the held entry, which is then gone, or nil if there is none.
+func (s session) takeHeldEntry() rhythm.Entry {
 	// In a shared /tmp, someone else could make the folder again after a holder removed it.
 	folder, err := os.Lstat(s.folder)
 	if err != nil {
@@ -119,11 +119,11 @@ func (s session) take() rhythm.Entry {
 	}
 	holder, err := net.Dial("unix", s.socket())
 	if err != nil {
-		_ = os.RemoveAll(s.folder) // the holder was killed; if this fails, keep says so
+		_ = os.RemoveAll(s.folder) // the holder was killed; if this fails, startHolder says so
 		return nil
 	}
 	defer func() { _ = holder.Close() }()
 	timing, _ := io.ReadAll(io.LimitReader(holder, remote.MaxAnswer))
-	answer, _ := remote.ParseAnswer(timing, heldNonce)
+	answer, _ := remote.ParseAnswer(timing, placeholderNonce)
 	return answer.Entry
 }

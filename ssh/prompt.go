@@ -28,7 +28,7 @@ var ErrDeclined = errors.New("declined")
 // reply writes the answer to one prompt on stdout.
 func (s session) reply(prompt string) error {
 	asker := os.Getppid()
-	go leaveWith(asker)
+	go exitWithParent(asker)
 
 	// ssh lets a carriage return through, with which a server could overwrite its label.
 	answer, err := s.answer(strings.ReplaceAll(prompt, "\r", ""), asker == s.ssh)
@@ -47,8 +47,8 @@ func (s session) reply(prompt string) error {
 	return err
 }
 
-// leaveWith ends the prompt, and so restores the terminal, if ssh is killed.
-func leaveWith(parent int) {
+// exitWithParent ends the prompt, and so restores the terminal, if ssh is killed.
+func exitWithParent(parent int) {
 	for os.Getppid() == parent {
 		time.Sleep(100 * time.Millisecond)
 	}
@@ -101,13 +101,13 @@ func readUntimed(prompt string) ([]byte, error) {
 }
 
 func (s session) answerPassword(prompt string) ([]byte, error) {
-	s.take() // an earlier try's timing must not pass for this one's
+	s.takeHeldEntry() // an earlier try's timing must not pass for this one's
 	text, entry, err := terminal.ReadEntry(prompt)
 	if err != nil || !remote.Fits(entry) {
 		return text, err
 	}
 	// The server may not want the timing at all, so the login goes on without it.
-	if err := s.keep(entry); err != nil {
+	if err := s.startHolder(entry); err != nil {
 		return text, terminal.Tell("keyrhythm: cannot hold the password's timing: " + err.Error() +
 			"\nhint: set XDG_RUNTIME_DIR to a folder of your own with a short path")
 	}
@@ -115,7 +115,7 @@ func (s session) answerPassword(prompt string) ([]byte, error) {
 }
 
 func (s session) answerRhythm(request remote.Request) ([]byte, error) {
-	entry := s.take()
+	entry := s.takeHeldEntry()
 	if entry == nil {
 		return readUntimed(request.Preamble + "keyrhythm: no password was just typed, so there is no rhythm to send\nRecovery code: ")
 	}
