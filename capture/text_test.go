@@ -228,3 +228,35 @@ func BenchmarkTakeLogin(b *testing.B) {
 		})
 	}
 }
+
+func TestAPhraseAfterThePasswordIsLeft(t *testing.T) {
+	c := started(t, t.TempDir())
+	send(t, plug(t, c, "event0"), script("abc1 enter "+phraseWords+"enter"), 0)
+	asked := Now() - time.Duration(len(testPhrase))*100*time.Millisecond
+	got := c.TakeLogin(Query{Asked: asked, Patterns: []Pattern{keysOf("abc1")}, Before: []Text{knownText(testPhrase)}})
+	if got.Password.Entry == nil || got.Before[0].Entry != nil {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestFit(t *testing.T) {
+	for _, test := range []struct {
+		text, keys string
+		want       []int
+	}{
+		{"ab cd", "qw er", []int{0, 1, 2, 3, 4}},
+		{"ab cd", "qwxer", nil},
+		{"abxcd", "qw er", nil},
+		{"aé bü", "q[w er", []int{0, 2, 3, 4, 5}},
+		// Either accent could have taken the dead key.
+		{"a ébü", "q [wer", []int{0, 1, rhythm.Unmatched, rhythm.Unmatched, 5}},
+	} {
+		var strokes []stroke
+		for _, key := range keysOf(test.keys).Keys {
+			strokes = append(strokes, stroke{code: key})
+		}
+		if got, _ := fit(strokes, []rune(test.text)); !slices.Equal(got, test.want) {
+			t.Errorf("%q typed as %q: got %v, want %v", test.text, test.keys, got, test.want)
+		}
+	}
+}
