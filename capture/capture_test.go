@@ -222,7 +222,7 @@ func TestOnlyAProcessThatWasWaitingGetsAnOldEntry(t *testing.T) {
 	device := plug(t, c, "event0")
 	for _, test := range []struct {
 		words          string
-		typed, started time.Duration // seconds ago; 0 for a start that is not known
+		typed, started int // seconds ago; 0 for a start that is not known
 		want           bool
 	}{
 		{"abc1 enter", 4, 0, true},
@@ -235,9 +235,9 @@ func TestOnlyAProcessThatWasWaitingGetsAnOldEntry(t *testing.T) {
 		c.Forget()
 		// The time of asking moves on, since the event clock may be too young to go back on.
 		send(t, device, script(test.words), 0)
-		q := Query{Asked: Now() + test.typed*time.Second, Patterns: []Pattern{keysOf("abc1")}}
+		q := Query{Asked: Now() + time.Duration(test.typed)*time.Second, Patterns: []Pattern{keysOf("abc1")}}
 		if test.started != 0 {
-			q.Started = q.Asked - test.started*time.Second
+			q.Started = q.Asked - time.Duration(test.started)*time.Second
 		}
 		if found := c.TakeLogin(q).Password.Entry != nil; found != test.want {
 			t.Errorf("%+v: found %t", test, found)
