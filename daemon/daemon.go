@@ -1,99 +1,99 @@
-// Package daemon answers the PAM module and the CLI.
+// Package daemon is keyrhythmd's socket and its limits. The packages below it do the
+// I/O, and leave every decision to policy and account:
 //
-// A login reads top to bottom in login.go. caller.go decides whom to believe,
-// typing.go finds the entry, judge.go scores it, decision.go records the result,
-// and wayout.go is what remains when rhythm cannot pass. The CLI's commands
-// start in command.go.
+//	caller        who is asking
+//	conversation  messages, prompts and the result
+//	accounts      records, markers and settings, under a lock
+//	login         logins and password changes, for the PAM module
+//	admin         the CLI's commands
 package daemon
 
 import (
 	"os"
-	"path/filepath"
+	"os/signal"
 	"sync"
-	"sync/atomic"
 	"time"
 
+	systemd "github.com/coreos/go-systemd/v22/daemon"
+	"golang.org/x/sys/unix"
+
 	"keyrhythm/capture"
+	"keyrhythm/daemon/accounts"
+	"keyrhythm/daemon/admin"
+	"keyrhythm/daemon/caller"
+	"keyrhythm/daemon/login"
+	"keyrhythm/internal/clock"
 	"keyrhythm/internal/paths"
-	"keyrhythm/profile"
 )
 
-// Daemon holds everything that outlives a connection.
-type Daemon struct {
-	root      paths.Root
-	version   string
-	superuser uint32
-	settings  atomic.Pointer[settings]
+type daemon struct {
+	machine  caller.Machine
+	accounts *accounts.Accounts
+	logins   *login.Service
+	commands *admin.Service
 
-	capture *capture.Capture
-	store   *profile.Store
-	markers profile.Markers
-	codes   *profile.Codes
-
-	accounts accountLocks
-	changing sync.Mutex // keeps records and markers in step; taken after an account's lock
-
-	connections connectionLimits
-	derivations derivationLimits
-	attempts    *rateLimit
-	codeTries   *rateLimit
-	relearning  relearning
-	tries       pendingTries
-	enrolling   atomic.Int32
+	connections connectionCounts
+	collecting  sync.Mutex
 	idle        *time.Timer
 }
 
-// New opens the daemon's state. A bad configuration or a damaged store is
-// reported and does not stop it: recovery codes must still work.
-func New(root paths.Root, version string) (*Daemon, error) {
+// Run serves until SIGINT or SIGTERM, and reloads the configuration on SIGHUP.
+func Run(root paths.Root, version string, clock clock.Clock) error {
+	// No core dump, and no ptrace or /proc/PID/mem from the daemon's own user.
+	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
+		return err
+	}
+	tuneMemory()
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, unix.SIGHUP, unix.SIGINT, unix.SIGTERM)
+
+	listener, err := listen(root)
+	if err != nil {
+		return err
+	}
 	keyboards, err := capture.New(root.Input())
 	if err != nil {
-		return nil, err
+		return err
 	}
-	d := &Daemon{
-		root: root, version: version, capture: keyboards,
-		markers:     profile.OpenMarkers(filepath.Join(root.State(), "markers")),
-		codes:       profile.OpenCodes(filepath.Join(root.State(), "codes")),
-		derivations: newDerivationLimits(),
-		attempts:    newRateLimit(20, 3*time.Second),
-		codeTries:   newRateLimit(5, time.Minute),
+	d := &daemon{machine: caller.Machine{Root: root}, accounts: accounts.Open(root, clock, keyboards)}
+	defer d.accounts.Close()
+	if root != paths.System { // in a folder of one's own, as in the demo, one is root
+		d.machine.Superuser = uint32(os.Geteuid())
 	}
-	if root != paths.System {
-		// In a folder of one's own, as in the demo, one is root.
-		d.superuser = uint32(os.Geteuid())
+	d.logins = login.New(d.accounts)
+	d.commands = admin.New(d.accounts, d.logins, version)
+	d.connections.open = map[connectionOwner]int{}
+	d.idle = time.AfterFunc(idleAfter, d.releaseMemory)
+
+	go d.serve(listener)
+	go d.feedWatchdog()
+	d.accounts.Sync()
+	d.tidy()
+	notify(systemd.SdNotifyReady)
+
+	for <-signals == unix.SIGHUP {
+		d.accounts.Reload()
+		d.tidy()
 	}
-	// systemd makes the folder on a real system. If this fails, so does the store, with the cause.
-	_ = os.MkdirAll(root.State(), 0o711)
-	d.store = profile.OpenStore(filepath.Join(root.State(), "profiles.db"))
-	logFault(d.store.Err())
-	d.idle = time.AfterFunc(idleAfter, d.ReleaseMemory)
-	d.loadSettings()
-	d.listenIfNeeded()
-	return d, nil
+	notify(systemd.SdNotifyStopping)
+	return listener.Close()
 }
 
-// Close waits for what is being saved, and closes the store.
-func (d *Daemon) Close() {
-	for _, name := range d.accounts.names() {
-		d.accounts.lock(name)()
+func notify(state string) { _, _ = systemd.SdNotify(false, state) } // without systemd there is nobody to tell
+
+func (d *daemon) feedWatchdog() {
+	limit, _ := systemd.SdWatchdogEnabled(false)
+	if limit == 0 {
+		return
 	}
-	d.changing.Lock()
-	d.capture.Stop()
-	d.store.Close()
-}
-
-// Probe returns once it has been through the locks that every login needs, so
-// a daemon that hangs on them stops feeding the watchdog.
-func (d *Daemon) Probe() {
-	d.capture.Keyboards()
-	_, _ = d.store.Get("/")
-}
-
-// listenIfNeeded keeps the keyboards closed while nobody is enrolled or enrolling.
-func (d *Daemon) listenIfNeeded() {
-	if d.enrolling.Load() > 0 || d.markers.Any() {
-		logFault(d.capture.Start())
-	} else {
-		d.capture.Stop()
+	for ticks := 1; ; ticks++ {
+		time.Sleep(limit / 2)
+		// These take the locks that every login needs, so a daemon that hangs on them is restarted.
+		d.accounts.Capture.Keyboards()
+		_, _ = d.accounts.Store.Get("/")
+		notify(systemd.SdNotifyWatchdog)
+		if ticks%100 == 0 { // the collector does not run by itself
+			d.releaseMemory()
+		}
 	}
 }

@@ -1,103 +1,57 @@
 package daemon
 
 import (
-	"maps"
 	"sync"
-	"sync/atomic"
-	"time"
 
-	"keyrhythm/capture"
+	"keyrhythm/daemon/caller"
 )
 
+// Open connections are limited for everyone but root.
 const (
 	connectionsPerUser   = 16
 	connectionsPerSetuid = 64  // su, sudo and passwd run by one user
 	strangerConnections  = 256 // of all unprivileged users who are not enrolled, who may own many uids
 )
 
-// connectionLimits counts the open connections of everyone but root.
-type connectionLimits struct {
-	mu        sync.Mutex
-	open      map[connectionOwner]int
-	strangers atomic.Int32
-}
-
 type connectionOwner struct {
-	uid    uint32
-	setuid bool
+	uid               uint32
+	setuid, strangers bool
 }
 
-// change adds to an owner's count, and returns the new count.
-func (l *connectionLimits) change(owner connectionOwner, by int) int {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.open == nil {
-		l.open = map[connectionOwner]int{}
+type connectionCounts struct {
+	mu   sync.Mutex
+	open map[connectionOwner]int
+}
+
+// enter counts a connection in. The caller calls leave whether or not it is admitted.
+func (c *connectionCounts) enter(owner connectionOwner, limit int) (leave func(), admitted bool) {
+	change := func(by int) int {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		count := c.open[owner] + by
+		if c.open[owner] = count; count == 0 {
+			delete(c.open, owner)
+		}
+		return count
 	}
-	l.open[owner] += by
-	count := l.open[owner]
-	if count == 0 {
-		delete(l.open, owner)
+	return func() { change(-1) }, change(1) <= limit
+}
+
+func (d *daemon) admit(uid uint32) (leave func(), admitted bool) {
+	if d.machine.IsRoot(uid) {
+		return func() {}, true
 	}
-	return count
-}
-
-// source is who a rate limit is charged to. It keeps one caller's failures
-// from slowing another's logins, or the same caller's at another account.
-type source struct {
-	account        string
-	realUID        uint32
-	trusted, local bool
-	remoteHost     string
-}
-
-// rateLimit allows a burst of tries from each source, and then one every interval.
-type rateLimit struct {
-	burst    int
-	interval time.Duration
-
-	mu    sync.Mutex
-	debts map[source]debt
-}
-
-type debt struct {
-	paidAt  time.Duration // on the uptime clock, which nobody can set
-	refused bool
-}
-
-func newRateLimit(burst int, interval time.Duration) *rateLimit {
-	return &rateLimit{burst: burst, interval: interval, debts: map[source]debt{}}
-}
-
-// take charges one try. Of a run of refusals only the first is news, so that a flood cannot fill the journal.
-func (l *rateLimit) take(from source) (allowed, news bool) {
-	const tidyAbove = 4096
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	now := capture.Uptime()
-	if len(l.debts) > tidyAbove {
-		maps.DeleteFunc(l.debts, func(_ source, d debt) bool { return d.paidAt <= now })
+	leaveUser, admitted := d.connections.enter(connectionOwner{uid: uid}, connectionsPerUser)
+	if !admitted || d.accounts.Markers.ByUID(uid).Exists {
+		return leaveUser, admitted
 	}
-	old := l.debts[from]
-	paidAt := max(old.paidAt, now) + l.interval
-	if paidAt-now > time.Duration(l.burst)*l.interval {
-		l.debts[from] = debt{paidAt: old.paidAt, refused: true}
-		return false, !old.refused
+	leaveStrangers, admitted := d.connections.enter(connectionOwner{strangers: true}, strangerConnections)
+	return func() { leaveUser(); leaveStrangers() }, admitted
+}
+
+func (d *daemon) admitSetuid(c *caller.Caller) (leave func(), admitted bool) {
+	if !c.PeerIsRoot || c.Root {
+		return func() {}, true
 	}
-	l.debts[from] = debt{paidAt: paidAt}
-	return true, true
-}
-
-// refund takes back the charge for a try that succeeded.
-func (l *rateLimit) refund(from source) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.debts[from] = debt{paidAt: l.debts[from].paidAt - l.interval}
-}
-
-// forgive clears every debt on an account.
-func (l *rateLimit) forgive(account string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	maps.DeleteFunc(l.debts, func(from source, _ debt) bool { return from.account == account })
+	return d.connections.enter(connectionOwner{uid: c.RealUID, setuid: true}, connectionsPerSetuid)
 }

@@ -3,10 +3,7 @@ package daemon
 import (
 	"runtime"
 	"runtime/debug"
-	"sync"
 	"time"
-
-	"keyrhythm/profile"
 )
 
 const (
@@ -14,53 +11,27 @@ const (
 	memoryLimit = 96 << 20
 )
 
-// TuneMemory makes the collector run after a key derivation, not during one
+// tuneMemory makes the collector run after a key derivation, not during one
 // and not on a timer, so that it neither slows a login nor wakes an idle daemon.
-func TuneMemory() {
+func tuneMemory() {
 	debug.SetGCPercent(-1)
 	debug.SetMemoryLimit(memoryLimit)
 }
 
-// ReleaseMemory hands freed memory back to the kernel, and with it whatever
+// releaseMemory hands freed memory back to the kernel, and with it whatever
 // Argon2 and the detectors left there.
-func (d *Daemon) ReleaseMemory() {
-	d.store.ReleasePages()
+func (d *daemon) releaseMemory() {
+	d.accounts.Store.ReleasePages()
 	debug.FreeOSMemory()
 }
 
-// derivationLimits bound Argon2's memory. Unprivileged peers queue on their
-// own, so that they cannot hold up a login.
-type derivationLimits struct{ trusted, untrusted chan struct{} }
-
-func newDerivationLimits() derivationLimits {
-	return derivationLimits{trusted: make(chan struct{}, 2), untrusted: make(chan struct{}, 1)}
-}
-
-func (s *session) derive(seal *profile.Seal, password []byte) *profile.Key {
-	slots := s.derivations.untrusted
-	if s.caller.trusted {
-		slots = s.derivations.trusted
+// tidy follows each connection.
+func (d *daemon) tidy() {
+	if d.collecting.TryLock() {
+		if d.logins.TakeDerived() {
+			runtime.GC()
+		}
+		d.collecting.Unlock()
 	}
-	slots <- struct{}{}
-	defer func() { <-slots }()
-	key := seal.Derive(password)
-	s.derived = true
-	s.wipeLater(key[:])
-	return key
-}
-
-// wipeLater has a secret zeroed when the session ends.
-func (s *session) wipeLater(secret []byte) { s.secrets = append(s.secrets, secret) }
-
-var collecting sync.Mutex
-
-func (s *session) tidy() {
-	for _, secret := range s.secrets {
-		clear(secret)
-	}
-	if s.derived && collecting.TryLock() {
-		runtime.GC()
-		collecting.Unlock()
-	}
-	s.idle.Reset(idleAfter)
+	d.idle.Reset(idleAfter)
 }

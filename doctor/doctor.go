@@ -80,7 +80,7 @@ func EnrollWarnings(root paths.Root, user string) []Finding {
 // checkConfiguration also returns the settings, or the defaults if they cannot be read.
 func checkConfiguration(root paths.Root, health wire.Health) (config.Config, Check) {
 	check := Check{Name: "configuration"}
-	settings, err := config.Load(root.Config())
+	settings, err := config.Load(root)
 	switch {
 	case err != nil:
 		settings = config.Default()

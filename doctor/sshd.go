@@ -59,11 +59,12 @@ func (c connection) examine(root paths.Root, rules config.Config) (summary strin
 	byPrompts := pam.is("yes") && interactive.is("yes") && offers(methods, "keyboard-interactive")
 
 	service := c.get("pamservicename", "sshd").values[0]
-	subject, rule := "enforced accounts", rules.Remote
+	subject, rule := "enforced accounts", rules.Remote.For("", nil, service)
 	if c.who != nil {
-		subject, rule = c.who.name, rules.RemoteRule(c.who.name, service, c.who.groups)
-	} else if exception, ok := rules.RemoteFor.Service[service]; ok {
-		rule = exception
+		subject, rule = c.who.name, rules.Remote.ForUnknownGroups(c.who.name, service)
+		if member, err := c.who.groups(); err == nil {
+			rule = rules.Remote.For(c.who.name, member, service)
+		}
 	}
 	keysOnly := subject == "root" && !c.get("permitrootlogin", "prohibit-password").is("yes")
 

@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"keyrhythm/account"
 	"keyrhythm/cli/client"
 	"keyrhythm/e2e/rig"
 	"keyrhythm/internal/wire"
@@ -74,7 +75,7 @@ func newBench(b *testing.B, length, profiles int) bench {
 	var records []*profile.Record
 	for i := 1; i < profiles; i++ {
 		other := *record
-		other.Identity = profile.Identity{Name: fmt.Sprintf("user%05d", i), UID: uint32(100_000 + i)}
+		other.Identity = account.Identity{Name: fmt.Sprintf("user%05d", i), UID: uint32(100_000 + i)}
 		accounts, sets[other.Name] = append(accounts, client.Account(other.Identity)), codes.Get(nobody.Name)
 		records = append(records, &other)
 	}
@@ -170,9 +171,9 @@ func BenchmarkPAM(b *testing.B) {
 		})
 		m.compare(b, "code", derive, func() rig.Outcome {
 			m.do(wire.ActionUnlock)
-			codes, err := client.One[wire.Codes](m.Request(nobody, wire.Command{Action: wire.ActionRecovery}, rig.Person{}))
+			codes, err := rig.Codes(m.Request(nobody, wire.Command{Action: wire.ActionRecovery}, rig.Person{}))
 			m.must(err)
-			return m.expect(rig.Success, answering(m.as(rig.SSH("")), codes.Codes[0]), nil)
+			return m.expect(rig.Success, answering(m.as(rig.SSH("")), codes[0]), nil)
 		})
 		m.cli("pause", nobody.Name, "--for", "1h")
 		m.compare(b, "observed", permit, func() rig.Outcome {
@@ -266,7 +267,7 @@ func BenchmarkCLI(b *testing.B) {
 			})
 		}
 		// These prompt, so the wait is from the last Enter to the command's end.
-		for _, line := range []string{"test nobody", "enroll nobody --add", "enroll nobody"} {
+		for _, line := range []string{"test nobody", "enroll nobody --add", "enroll nobody --no-phrase"} {
 			b.Run(line, func(b *testing.B) {
 				var took samples
 				for b.Loop() {

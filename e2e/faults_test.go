@@ -129,9 +129,9 @@ func TestKillsLoseNothingThatWasAcknowledged(t *testing.T) {
 	delays := [2]time.Duration{30 * time.Millisecond, 10 * time.Millisecond}
 	for i := range kills {
 		if len(m.codes) == 0 {
-			codes, err := client.One[wire.Codes](m.Request(rig.Alice, wire.Command{Action: wire.ActionRecovery}, rig.Person{}))
+			codes, err := rig.Codes(m.Request(rig.Alice, wire.Command{Action: wire.ActionRecovery}, rig.Person{}))
 			m.must(err)
-			m.codes, spent = codes.Codes, nil
+			m.codes, spent = codes, nil
 		}
 		delay, daemon := &delays[i%2], m.Daemon.Process
 		kill := time.AfterFunc(time.Hour, func() { _ = daemon.Kill() })

@@ -26,7 +26,7 @@ static bool answer(pam_handle_t *pamh, int fd, const struct reply *question)
 	frame_begin(&frame, KIND_ANSWER);
 	frame_put_number(&frame, STATUS_ANSWERED, 1);
 	bool answered = question->kind == KIND_ASK ? ask(pamh, question->text, &frame)
-						   : time_line(question->text, question->patience, &frame);
+						   : time_line(question->text, question->timeout, &frame);
 	if (!answered || frame.overflow) {
 		frame_begin(&frame, KIND_ANSWER);
 		frame_put_number(&frame, STATUS_UNANSWERED, 1);

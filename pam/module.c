@@ -8,13 +8,17 @@
 
 /* The CLI checks passwords through this service. Passing it grants nothing. */
 #define OWN_SERVICE "keyrhythm"
-/* Holds the name of the account whose rhythm last passed on this handle. */
-#define VERIFIED_DATA "keyrhythm_verified"
+
+/* What one line of a stack leaves on the handle for another. */
+#define VERIFIED_DATA "keyrhythm_verified"       /* the account whose typing last passed */
+#define HANDED_OVER_DATA "keyrhythm_handed_over" /* the account that the next factor is to vouch for */
+#define PASSWORD_DATA "keyrhythm_password"       /* its password, since a factor may replace PAM_AUTHTOK */
 
 struct request {
 	enum operation operation;
-	bool by_root;
+	enum flag flags;
 	const char *root;
+	const char *password, *new_password;
 	struct account account;
 };
 
@@ -25,44 +29,54 @@ static const char *item(pam_handle_t *pamh, int type)
 	return pam_get_item(pamh, type, &value) == PAM_SUCCESS ? value : NULL;
 }
 
-static void free_data(pam_handle_t *pamh, void *data, int status)
+static void wipe_data(pam_handle_t *pamh, void *data, int status)
 {
 	(void)pamh, (void)status;
+	if (data)
+		explicit_bzero(data, strlen(data));
 	free(data);
 }
 
-static bool was_verified(pam_handle_t *pamh, const char *name)
+static const char *recall(pam_handle_t *pamh, const char *key)
 {
 	const void *data = NULL;
 
-	return pam_get_data(pamh, VERIFIED_DATA, &data) == PAM_SUCCESS && data && strcmp(data, name) == 0;
+	return pam_get_data(pamh, key, &data) == PAM_SUCCESS ? data : NULL;
 }
 
-static void remember_verified(pam_handle_t *pamh, const char *name)
+static bool recalls(pam_handle_t *pamh, const char *key, const char *name)
 {
-	char *copy = name ? strdup(name) : NULL;
+	return recall(pamh, key) && strcmp(recall(pamh, key), name) == 0;
+}
 
-	if (pam_set_data(pamh, VERIFIED_DATA, copy, free_data) != PAM_SUCCESS)
-		free(copy);
+/* NULL forgets. */
+static void remember(pam_handle_t *pamh, const char *key, const char *text)
+{
+	char *copy = text ? strdup(text) : NULL;
+
+	if (pam_set_data(pamh, key, copy, wipe_data) != PAM_SUCCESS)
+		wipe_data(pamh, copy, 0);
+}
+
+static bool is_change(const struct request *request)
+{
+	return request->operation == OP_CHECK_CHANGE || request->operation == OP_CHANGE;
 }
 
 static bool send_hello(pam_handle_t *pamh, int fd, const struct request *request)
 {
-	bool changing = request->operation != OP_AUTHENTICATE;
+	bool verified = is_change(request) && recalls(pamh, VERIFIED_DATA, request->account.name);
 	const char *tty = item(pamh, PAM_TTY);
 	char input[MAX_LABEL + 1];
 	struct frame frame;
 
 	/* passwd sets no PAM_TTY. */
-	if (!tty && changing && ttyname_r(STDIN_FILENO, input, sizeof input) == 0)
+	if (!tty && is_change(request) && ttyname_r(STDIN_FILENO, input, sizeof input) == 0)
 		tty = input;
 
 	frame_begin(&frame, KIND_HELLO);
 	frame_put_number(&frame, request->operation, 1);
-	frame_put_number(&frame,
-			 (has_terminal() ? FLAG_TERMINAL : 0) | (request->by_root ? FLAG_BY_ROOT : 0) |
-				 (changing && was_verified(pamh, request->account.name) ? FLAG_VERIFIED : 0),
-			 1);
+	frame_put_number(&frame, request->flags | (has_terminal() ? FLAG_TERMINAL : 0) | (verified ? FLAG_VERIFIED : 0), 1);
 	frame_put_number(&frame, getuid(), 4);
 	frame_put_number(&frame, request->account.uid, 4);
 	frame_put_string(&frame, request->account.name, MAX_LABEL);
@@ -70,9 +84,9 @@ static bool send_hello(pam_handle_t *pamh, int fd, const struct request *request
 	frame_put_string(&frame, tty, MAX_LABEL);
 	frame_put_string(&frame, item(pamh, PAM_RHOST), MAX_LABEL);
 	frame_put_string(&frame, item(pamh, PAM_RUSER), MAX_LABEL);
-	/* A password is never cut short: one that is too long overflows the frame. */
-	frame_put_string(&frame, item(pamh, changing ? PAM_OLDAUTHTOK : PAM_AUTHTOK), MAX_FRAME);
-	frame_put_string(&frame, request->operation == OP_CHANGE ? item(pamh, PAM_AUTHTOK) : NULL, MAX_FRAME);
+	/* A password that is cut short here is far too long to have its typing checked anyway. */
+	frame_put_string(&frame, request->password, MAX_PASSWORD);
+	frame_put_string(&frame, request->new_password, MAX_PASSWORD);
 	return socket_send(fd, &frame);
 }
 
@@ -89,6 +103,10 @@ static enum result ask_daemon(pam_handle_t *pamh, const struct request *request,
 	return result;
 }
 
+/*
+ * No failure is PAM_AUTHINFO_UNAVAIL, after which greeters turn their password
+ * box off, or PAM_ABORT, for which sudo prints an error of its own.
+ */
 static int to_pam(pam_handle_t *pamh, enum result result)
 {
 	switch (result) {
@@ -96,49 +114,75 @@ static int to_pam(pam_handle_t *pamh, enum result result)
 		return PAM_SUCCESS;
 	case RESULT_IGNORE:
 		return PAM_IGNORE;
+	case RESULT_HAND_OVER:
+		return PAM_CRED_INSUFFICIENT;
 	case RESULT_REFUSE:
 		return PAM_AUTH_ERR;
-	case RESULT_ABORT:
-		return PAM_ABORT;
 	default:
 		pam_syslog(pamh, LOG_ERR, "no answer from keyrhythmd");
-		pam_error(pamh, "keyrhythm: keyrhythmd is not answering, so your typing cannot be checked. "
+		pam_error(pamh, "keyrhythm: keyrhythmd is not answering, so your typing cannot be checked. Try again.\n"
 				"Root can restart it, or create " DISABLED_PATH " to turn the check off.");
-		return PAM_AUTHINFO_UNAVAIL;
+		return PAM_AUTH_ERR;
 	}
 }
 
-static int consult(pam_handle_t *pamh, struct request request, int argc, const char **argv)
+static void read_arguments(pam_handle_t *pamh, struct request *request, int argc, const char **argv)
 {
-	const char *user = NULL, *service = item(pamh, PAM_SERVICE);
+	bool authenticating = request->operation == OP_AUTHENTICATE;
 
-	request.root = "";
+	request->root = "";
 	for (int i = 0; i < argc; i++) {
 		if (strncmp(argv[i], "root=", 5) == 0)
-			request.root = argv[i] + 5;
+			request->root = argv[i] + 5;
+		else if (authenticating && strcmp(argv[i], "fallback") == 0)
+			request->flags |= FLAG_FALLBACK;
+		else if (authenticating && strcmp(argv[i], "factor_passed") == 0)
+			request->operation = OP_FACTOR_PASSED;
 		else
 			pam_syslog(pamh, LOG_ERR, "unknown argument: %s", argv[i]);
 	}
-	if (service && strcmp(service, OWN_SERVICE) == 0)
-		return PAM_IGNORE;
+}
+
+static int consult(pam_handle_t *pamh, struct request *request)
+{
+	const char *user = NULL, *service = item(pamh, PAM_SERVICE);
+
+	if (!service || strcmp(service, OWN_SERVICE) == 0)
+		return service ? PAM_IGNORE : PAM_SYSTEM_ERR;
 	if (pam_get_user(pamh, &user, NULL) != PAM_SUCCESS || !user)
 		return PAM_USER_UNKNOWN;
 
-	enum stance stance = find_stance(request.root, user, &request.account);
-	if (stance == STANCE_NONE)
+	enum enforcement enforcement = find_enforcement(request->root, user, is_change(request) ? NULL : service, &request->account);
+	if (enforcement == EXEMPT)
 		return PAM_IGNORE;
-	enum result result = ask_daemon(pamh, &request, stance != STANCE_OBSERVE);
-	remember_verified(pamh, result == RESULT_PASS ? request.account.name : NULL);
+	if (request->operation == OP_FACTOR_PASSED && !recalls(pamh, HANDED_OVER_DATA, request->account.name))
+		return PAM_IGNORE;
+	if (enforcement == UNENROLLED) /* the daemon has only to see who logged in */
+		request->password = NULL;
+
+	enum result result = ask_daemon(pamh, request, enforcement >= CONVERSE);
+	remember(pamh, VERIFIED_DATA, result == RESULT_PASS ? request->account.name : NULL);
 	/* By the update phase the new password is written, and a failure would only mislead. */
-	if (stance != STANCE_ENFORCE || request.operation == OP_CHANGE)
+	if (enforcement != ENFORCE || request->operation == OP_CHANGE)
+		return PAM_IGNORE;
+	/* The factor has passed, whether or not that could be recorded. */
+	if (request->operation == OP_FACTOR_PASSED && result == RESULT_UNAVAILABLE)
 		return PAM_IGNORE;
 	return to_pam(pamh, result);
 }
 
 int pam_sm_authenticate(pam_handle_t *pamh, int flags, int argc, const char **argv)
 {
+	struct request request = { .operation = OP_AUTHENTICATE };
+
 	(void)flags;
-	return consult(pamh, (struct request){ .operation = OP_AUTHENTICATE }, argc, argv);
+	read_arguments(pamh, &request, argc, argv);
+	request.password = request.operation == OP_FACTOR_PASSED ? recall(pamh, PASSWORD_DATA) : item(pamh, PAM_AUTHTOK);
+	int status = consult(pamh, &request);
+	bool handed_over = status == PAM_CRED_INSUFFICIENT;
+	remember(pamh, HANDED_OVER_DATA, handed_over ? request.account.name : NULL);
+	remember(pamh, PASSWORD_DATA, handed_over ? request.password : NULL);
+	return status;
 }
 
 int pam_sm_setcred(pam_handle_t *pamh, int flags, int argc, const char **argv)
@@ -149,13 +193,18 @@ int pam_sm_setcred(pam_handle_t *pamh, int flags, int argc, const char **argv)
 
 int pam_sm_chauthtok(pam_handle_t *pamh, int flags, int argc, const char **argv)
 {
-	/* login and sshd also run as root, but there the user changes an expired password. */
-	struct request request = {
-		.operation = flags & PAM_PRELIM_CHECK ? OP_CHECK_CHANGE : OP_CHANGE,
-		.by_root = getuid() == 0 && !(flags & PAM_CHANGE_EXPIRED_AUTHTOK),
-	};
+	struct request request = { .operation = OP_CHECK_CHANGE, .password = item(pamh, PAM_OLDAUTHTOK) };
 
-	if (request.by_root && request.operation == OP_CHECK_CHANGE)
-		return PAM_IGNORE;
-	return consult(pamh, request, argc, argv);
+	if (!(flags & PAM_PRELIM_CHECK)) {
+		request.operation = OP_CHANGE;
+		request.new_password = item(pamh, PAM_AUTHTOK);
+	}
+	read_arguments(pamh, &request, argc, argv);
+	/* login and sshd also run as root, but there the user changes an expired password. */
+	if (getuid() == 0 && !(flags & PAM_CHANGE_EXPIRED_AUTHTOK)) {
+		if (request.operation == OP_CHECK_CHANGE)
+			return PAM_IGNORE;
+		request.flags |= FLAG_BY_ROOT;
+	}
+	return consult(pamh, &request);
 }

@@ -15,12 +15,13 @@
 #define MARKERS_PATH "/var/lib/keyrhythm/markers"
 #define SOCKET_PATH "/run/keyrhythm/socket"
 
-/* What the module does for an account, from least to most. */
-enum stance {
-	STANCE_NONE,    /* not enrolled */
-	STANCE_OBSERVE, /* tell the daemon, and do not wait */
-	STANCE_TRIAL,   /* converse, but never refuse */
-	STANCE_ENFORCE,
+/* What the module does for an account. Of two markers, the later value holds. */
+enum enforcement {
+	UNENROLLED, /* tell the daemon of the login, in case the account is to be learned */
+	EXEMPT,     /* nothing */
+	OBSERVE,    /* tell the daemon, and do not wait */
+	CONVERSE,   /* let the daemon ask, but never refuse */
+	ENFORCE,
 };
 
 struct account {
@@ -29,7 +30,7 @@ struct account {
 };
 
 /* markers.c */
-enum stance find_stance(const char *root, const char *user, struct account *account);
+enum enforcement find_enforcement(const char *root, const char *user, const char *service, struct account *account);
 
 /* socket.c */
 int socket_open(const char *root, bool wait);
@@ -41,7 +42,7 @@ enum result converse(pam_handle_t *pamh, int fd);
 
 /* terminal.c */
 bool has_terminal(void);
-bool time_line(const char *prompt, unsigned patience, struct frame *answer);
+bool time_line(const char *prompt, unsigned timeout, struct frame *answer);
 
 static inline int64_t microseconds(void)
 {

@@ -39,14 +39,14 @@ static bool show(int fd, const char *text)
 }
 
 /* Reads up to Enter. Gives up on Ctrl-C, Ctrl-D, a pending signal, or silence. */
-static bool read_line(int fd, int signals, unsigned patience, struct frame *answer)
+static bool read_line(int fd, int signals, unsigned timeout, struct frame *answer)
 {
 	struct pollfd sources[] = { { .fd = fd, .events = POLLIN }, { .fd = signals, .events = POLLIN } };
 	int64_t start = microseconds();
 	uint8_t byte = 0;
 
 	while (byte != '\r' && byte != '\n') {
-		if (TEMP_FAILURE_RETRY(poll(sources, 2, (int)patience * 1000)) <= 0 || sources[1].revents ||
+		if (TEMP_FAILURE_RETRY(poll(sources, 2, (int)timeout * 1000)) <= 0 || sources[1].revents ||
 		    read(fd, &byte, 1) != 1 || byte == CTRL_C || byte == CTRL_D || answer->overflow)
 			return false;
 		frame_put(answer, &byte, 1);
@@ -55,7 +55,7 @@ static bool read_line(int fd, int signals, unsigned patience, struct frame *answ
 	return true;
 }
 
-bool time_line(const char *prompt, unsigned patience, struct frame *answer)
+bool time_line(const char *prompt, unsigned timeout, struct frame *answer)
 {
 	static const int fatal[] = { SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP };
 	struct termios saved, raw;
@@ -78,7 +78,7 @@ bool time_line(const char *prompt, unsigned patience, struct frame *answer)
 	raw.c_cc[VTIME] = 0;
 	/* What was typed ahead has lost its timing. */
 	answered = tcsetattr(fd, TCSANOW, &raw) == 0 && tcflush(fd, TCIFLUSH) == 0 && show(fd, prompt) &&
-		   read_line(fd, signals, patience, answer);
+		   read_line(fd, signals, timeout, answer);
 	tcsetattr(fd, TCSANOW, &saved);
 	show(fd, "\n");
 out:

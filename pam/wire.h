@@ -5,13 +5,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { WIRE_VERSION = 1, LENGTH_SIZE = 4, MAX_FRAME = 4096, MAX_TEXT = 511, MAX_LABEL = 255 };
+enum { WIRE_VERSION = 1, LENGTH_SIZE = 4, MAX_FRAME = 4096, MAX_TEXT = 511, MAX_LABEL = 255, MAX_PASSWORD = 1024 };
 
 enum kind { KIND_HELLO = 1, KIND_ANSWER, KIND_INFO, KIND_WARN, KIND_ASK, KIND_TIME, KIND_DONE };
-enum operation { OP_AUTHENTICATE = 1, OP_CHECK_CHANGE, OP_CHANGE };
-enum flag { FLAG_TERMINAL = 1, FLAG_VERIFIED = 2, FLAG_BY_ROOT = 4 };
+enum operation { OP_AUTHENTICATE = 1, OP_CHECK_CHANGE, OP_CHANGE, OP_FACTOR_PASSED = 5 };
+enum flag { FLAG_TERMINAL = 1, FLAG_VERIFIED = 2, FLAG_BY_ROOT = 4, FLAG_UNCHECKED = 8, FLAG_FALLBACK = 16 };
 enum status { STATUS_ANSWERED, STATUS_UNANSWERED };
-enum result { RESULT_PASS = 1, RESULT_IGNORE, RESULT_REFUSE, RESULT_UNAVAILABLE, RESULT_ABORT };
+enum result { RESULT_PASS = 1, RESULT_IGNORE, RESULT_REFUSE, RESULT_UNAVAILABLE, RESULT_HAND_OVER };
 
 /* A frame being written or read. Overflow is sticky, so callers check it once. */
 struct frame {
@@ -23,7 +23,7 @@ struct frame {
 struct reply {
 	enum kind kind;
 	enum result result;
-	unsigned patience; /* seconds */
+	unsigned timeout; /* seconds */
 	char text[MAX_TEXT + 1];
 };
 

@@ -12,7 +12,7 @@ import (
 // A stored history is a header, the carried statistics if there are any, and the
 // entries. Both are padded as if the password were the longest allowed.
 const (
-	formatVersion = 1
+	formatVersion = 2
 
 	ticksPerMilli = 4 // a time is stored as 16 bits of these
 	missingTicks  = math.MaxUint16
@@ -29,12 +29,15 @@ type header struct {
 	Tuning    detector.Tuning
 }
 
+// Version 2 follows the header with the detector.Model that the tuning was worked out for.
+const modelOfVersion1 = 1
+
 func (h header) entriesSize() int { return keySize * min(int(h.Size)*maxPositions, maxKeys) }
 
 func (h header) valid() bool {
 	smoothing := h.Tuning.Smoothing
 	factors := between(smoothing.Owner, 0.01, 10) && between(smoothing.Impostor, 0.01, 10)
-	return h.Version == formatVersion && h.Stored <= h.Size && h.Size <= MaxHistory &&
+	return h.Version >= 1 && h.Version <= formatVersion && h.Stored <= h.Size && h.Size <= MaxHistory &&
 		(possibleLength(int(h.Positions)) || h.Size == 0 && !h.Carried) &&
 		keySize*int(h.Stored)*int(h.Positions) <= h.entriesSize() &&
 		(factors || smoothing == detector.Smoothing{}) && between(h.Tuning.Excess, -math.MaxFloat32, math.MaxFloat32)
@@ -60,6 +63,7 @@ func (h *History) AppendBinary(data []byte) ([]byte, error) {
 		return nil, errMalformed
 	}
 	data, err := binary.Append(data, binary.LittleEndian, head)
+	data = append(data, detector.Model)
 	if err == nil && head.Carried {
 		var carry storedCarry
 		for i, key := range h.carried {
@@ -87,6 +91,13 @@ func (h *History) UnmarshalBinary(data []byte) error {
 		return errMalformed
 	}
 	data = data[n:]
+	model := byte(modelOfVersion1)
+	if head.Version > 1 && len(data) > 0 {
+		model, data = data[0], data[1:]
+	}
+	if model != detector.Model { // another model's scores say nothing about this one's
+		head.Tuning.Excess = 0
+	}
 	positions := int(head.Positions)
 	decoded := History{crowdedOut: int(head.Size - head.Stored), tuning: head.Tuning}
 	if head.Carried {

@@ -109,7 +109,7 @@ func TestLearnIgnoresAnotherLength(t *testing.T) {
 	p := standard()
 	history := enrolled(p, policy.Keyboard, simulate.Owner(8), 3)
 	p.Learn(history, policy.Keyboard, simulate.Owner(9).Type(), nil)
-	p.Relearn(history, policy.Keyboard, simulate.Owner(9).Type())
+	p.Learn(history, policy.Keyboard, simulate.Owner(9).Type())
 	if history.Len() != 3 {
 		t.Errorf("the history holds %d entries", history.Len())
 	}

@@ -21,6 +21,7 @@ type Login struct {
 	CanAsk        bool   // the caller can put a further question to the person
 	CanTime       bool   // and the answer's typing can be timed
 	PasswordTimed bool   // an ssh client has timed the password already, and sends that when asked
+	Candid bool // even a first rejection says why
 	AlwaysPhrase  bool
 	Fallback      bool // another PAM module takes over where there is doubt
 
@@ -211,7 +212,7 @@ func (l *Login) escalate(s Standing, step Step) Step {
 }
 
 func (l *Login) isQuiet(s Standing, step Step) bool {
-	return step.Verdict != nil && s.Streaks.Rejections() <= quietRejections && !s.Profile.CanJudge(Phrase, step.Path)
+	return !l.Candid && step.Verdict != nil && s.Streaks.Rejections() <= quietRejections && !s.Profile.CanJudge(Phrase, step.Path)
 }
 
 // request is what to ask for next, or zero.

@@ -1,79 +1,18 @@
 package profile
 
 import (
-	"bytes"
-	"crypto/rand"
 	"crypto/sha256"
-	"encoding/binary"
 	"errors"
 	"io/fs"
-	"os"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 )
 
 const (
-	codesIssued = 8
-	codeLength  = 16 // of 5 bits each: too many to guess, so a fast hash will do
-	alphabet    = "0123456789abcdefghjkmnpqrstvwxyz"
-	retiredFile = "retired"
-	// Any other byte, as damage might leave, reads as spent.
-	unspent, spent = 'U', 'S'
+	retiredFile   = "retired"
+	pendingPrefix = "pending-"
 )
-
-// ErrNoSuchCode reports a code that was never issued, or is spent.
-var ErrNoSuchCode = errors.New("no such recovery code")
-
-// Digest is the hash of a recovery code.
-type Digest [sha256.Size]byte
-
-// CodeSet is an account's recovery codes, laid out as in their file.
-type CodeSet struct {
-	Format  byte
-	Issued  int64 // Unix nanoseconds
-	States  [codesIssued]byte
-	Digests [codesIssued]Digest
-}
-
-const statesOffset = 1 + 8
-
-// Left counts the codes that are not spent.
-func (s *CodeSet) Left() int { return bytes.Count(s.States[:], []byte{unspent}) }
-
-func (s *CodeSet) encode() []byte {
-	encoded, _ := binary.Append(nil, binary.BigEndian, s) // the type has a fixed size
-	return encoded
-}
-
-func decodeCodes(encoded []byte) (set CodeSet, ok bool) {
-	if n, err := binary.Decode(encoded, binary.BigEndian, &set); err != nil || n != len(encoded) || set.Format != Format {
-		return CodeSet{Format: Format}, false
-	}
-	return set, true
-}
-
-// ParseCode hashes an answer if it has the form of a code, however it is spaced or cased.
-func ParseCode(answer []byte) (Digest, bool) {
-	const lookAlikes, meant = "oil", "011"
-	code := make([]byte, 0, len(answer))
-	defer func() { clear(code) }()
-	for _, letter := range answer {
-		if 'A' <= letter && letter <= 'Z' {
-			letter += 'a' - 'A'
-		}
-		if i := strings.IndexByte(lookAlikes, letter); i >= 0 {
-			letter = meant[i]
-		}
-		if strings.IndexByte(alphabet, letter) >= 0 {
-			code = append(code, letter)
-		} else if strings.IndexByte("- \t", letter) < 0 {
-			return Digest{}, false
-		}
-	}
-	return sha256.Sum256(code), len(code) == codeLength
-}
 
 // Codes is the folder of recovery codes.
 type Codes struct {
@@ -82,56 +21,54 @@ type Codes struct {
 }
 
 // OpenCodes returns the codes at path.
-func OpenCodes(path string) *Codes { return &Codes{folder: folder{path, 0o700, 0o600}} }
+func OpenCodes(path string) *Codes { return &Codes{folder: privateFolder(path)} }
 
 // Get returns an account's codes. An account without a readable file has none left.
-func (c *Codes) Get(name string) CodeSet {
-	encoded, _ := os.ReadFile(c.folder.join(namePrefix + name))
+func (c *Codes) Get(name string) CodeSet { return c.read(namePrefix + name) }
+
+func (c *Codes) read(file string) CodeSet {
+	encoded, _ := c.folder.read(file)
 	set, _ := decodeCodes(encoded)
 	return set
 }
 
-// Issue replaces an account's codes, and returns the new ones.
-func (c *Codes) Issue(name string) ([]string, error) {
-	old := c.Get(name)
+// Whole reports whether an account has a file of codes that is undamaged.
+func (c *Codes) Whole(name string) bool {
+	encoded, _ := c.folder.read(namePrefix + name)
+	_, whole := decodeCodes(encoded)
+	return whole
+}
+
+// Prepare makes new codes. They admit nobody, and the old ones work, until Activate
+// is called with the time that they were issued. That is done once they have been delivered.
+func (c *Codes) Prepare(name string, now time.Time) (codes []string, issued int64, err error) {
 	// A clock that was set back must not make the new set look like the older.
-	set := CodeSet{Format: Format, Issued: max(time.Now().UnixNano(), old.Issued+1)}
-	codes := make([]string, codesIssued)
-	for i := range codes {
-		code := make([]byte, codeLength)
-		_, _ = rand.Read(code) // never fails
-		for k := range code {
-			code[k] = alphabet[int(code[k])%len(alphabet)]
-		}
-		set.States[i], set.Digests[i] = unspent, sha256.Sum256(code)
-		codes[i] = string(bytes.Join(slices.Collect(slices.Chunk(code, 4)), []byte("-")))
+	set, codes := newCodes(max(now.UnixNano(), c.Get(name).Issued+1, c.Prepared(name).Issued+1))
+	return codes, set.Issued, c.folder.replace(map[string][]byte{pendingPrefix + name: set.encode()})
+}
+
+// Prepared returns the codes that wait for Activate.
+func (c *Codes) Prepared(name string) CodeSet { return c.read(pendingPrefix + name) }
+
+// Activate puts prepared codes in place of the old ones.
+func (c *Codes) Activate(name string, issued int64) error {
+	if issued == 0 || c.Prepared(name).Issued != issued {
+		return errors.New("other recovery codes have been issued meanwhile")
 	}
+	old := c.Get(name)
 	if err := c.retire(old.issued()); err != nil {
-		return nil, err
+		return err
 	}
-	return codes, c.folder.replace(map[string][]byte{namePrefix + name: set.encode()})
+	return c.folder.rename(pendingPrefix+name, namePrefix+name)
 }
 
-// Has reports whether a code was issued to the account, spent or not.
-func (c *Codes) Has(name string, code Digest) bool {
-	set := c.Get(name)
-	return slices.Contains(set.issued(), code)
-}
-
-// Spend uses up a code, and returns how many are left. It overwrites one byte
-// in place, which needs no free space, and returns only once that is on disk.
+// Spend uses up a code, and returns how many are left. It needs no free space.
 func (c *Codes) Spend(name string, code Digest) (left int, err error) {
 	set := c.Get(name)
-	i := slices.Index(set.Digests[:], code)
-	if i < 0 || set.States[i] != unspent {
+	if _, usable := set.Holds(code); !usable {
 		return set.Left(), ErrNoSuchCode
 	}
-	file, err := os.OpenFile(c.folder.join(namePrefix+name), os.O_WRONLY, 0)
-	if err != nil {
-		return set.Left(), err
-	}
-	_, err = file.WriteAt([]byte{spent}, statesOffset+int64(i))
-	return set.Left() - 1, errors.Join(err, file.Sync(), file.Close())
+	return set.Left() - 1, c.folder.overwrite(namePrefix+name, statesOffset+int64(slices.Index(set.Digests[:], code)), []byte{spent})
 }
 
 // Delete removes an account's codes. Those unspent come back if a backup is imported.
@@ -140,7 +77,7 @@ func (c *Codes) Delete(name string) error {
 	if err := c.retire(set.spent()); err != nil {
 		return err
 	}
-	return c.folder.remove(namePrefix + name)
+	return c.folder.remove(namePrefix+name, pendingPrefix+name)
 }
 
 // Merge takes in sets by account name, and returns the names whose codes
@@ -165,7 +102,7 @@ func (c *Codes) Merge(incoming map[string]CodeSet) (changed map[string]bool, err
 				merged.States[i] = spent
 			}
 		}
-		if merged != ours {
+		if merged != ours && merged.Issued != 0 {
 			files[namePrefix+name], changed[name] = merged.encode(), true
 		}
 	}
@@ -173,22 +110,6 @@ func (c *Codes) Merge(incoming map[string]CodeSet) (changed map[string]bool, err
 		return nil, err
 	}
 	return changed, c.folder.replace(files)
-}
-
-func (s *CodeSet) issued() []Digest {
-	if s.Issued == 0 {
-		return nil
-	}
-	return s.Digests[:]
-}
-
-func (s *CodeSet) spent() (digests []Digest) {
-	for i, digest := range s.issued() {
-		if s.States[i] != unspent {
-			digests = append(digests, digest)
-		}
-	}
-	return digests
 }
 
 // retire notes codes that no import may bring back. The file names no account.
@@ -218,7 +139,7 @@ func (c *Codes) retired() (map[Digest]bool, error) {
 }
 
 func (c *Codes) readRetired() ([]byte, error) {
-	all, err := os.ReadFile(c.folder.join(retiredFile))
+	all, err := c.folder.read(retiredFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
@@ -16,13 +17,56 @@ type folder struct {
 	mode, file fs.FileMode
 }
 
+func privateFolder(path string) folder { return folder{path, 0o700, 0o600} }
+
 func (f folder) join(name string) string { return filepath.Join(f.path, name) }
+
+// read leaves out what os.ReadFile does to size and poll a file, which costs more than reading a small one.
+func (f folder) read(name string) ([]byte, error) {
+	fd, err := unix.Open(f.path+"/"+name, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: f.join(name), Err: err}
+	}
+	defer func() { _ = unix.Close(fd) }()
+	for content := make([]byte, 0, 512); ; content = slices.Grow(content, len(content)) {
+		n, err := unix.Read(fd, content[len(content):cap(content)])
+		if content = content[:len(content)+max(n, 0)]; len(content) < cap(content) {
+			return content, err
+		}
+	}
+}
+
+func (f folder) list(most int) ([]string, error) {
+	dir, err := os.Open(f.path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = dir.Close() }()
+	return dir.Readdirnames(most)
+}
+
+// overwrite changes a file in place, which needs no free space, and returns once that is on disk.
+func (f folder) overwrite(name string, offset int64, content []byte) error {
+	file, err := os.OpenFile(f.join(name), os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteAt(content, offset)
+	return errors.Join(err, file.Sync(), file.Close())
+}
+
+func (f folder) rename(from, to string) error {
+	if err := os.Rename(f.join(from), f.join(to)); err != nil {
+		return err
+	}
+	return withFolder(f.path, unix.Fsync)
+}
 
 // replace writes the files whose content differs from what is there.
 func (f folder) replace(files map[string][]byte) error {
 	var changed []string
 	for name, content := range files {
-		if old, err := os.ReadFile(f.join(name)); err != nil || !bytes.Equal(old, content) {
+		if old, err := f.read(name); err != nil || !bytes.Equal(old, content) {
 			changed = append(changed, name)
 		}
 	}
@@ -81,11 +125,13 @@ func (f folder) write(name string, content []byte, sync bool) error {
 func (f folder) remove(names ...string) error {
 	removed := false
 	for _, name := range names {
-		err := os.Remove(f.join(name))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Lstat(f.join(name)); errors.Is(err, fs.ErrNotExist) {
+			continue // a read-only disk would refuse even this
+		}
+		if err := os.Remove(f.join(name)); err != nil {
 			return err
 		}
-		removed = removed || err == nil
+		removed = true
 	}
 	if !removed {
 		return nil
@@ -103,5 +149,5 @@ func withFolder(path string, sync func(fd int) error) error {
 
 // ReplaceFile writes a private file atomically and durably.
 func ReplaceFile(path string, content []byte) error {
-	return folder{filepath.Dir(path), 0o700, 0o600}.replace(map[string][]byte{filepath.Base(path): content})
+	return privateFolder(filepath.Dir(path)).replace(map[string][]byte{filepath.Base(path): content})
 }

@@ -11,28 +11,33 @@ import (
 	bolt "go.etcd.io/bbolt"
 )
 
-// A record is three values under the account's name, each in a bucket of its
+// A record is several values under the account's name, each in a bucket of its
 // own, so that listing accounts does not read their seals.
 const (
-	accountPart = iota
+	summaryPart = iota
 	sealPart
+	phrasePart
 	recentPart
 	partCount
 )
 
 var (
-	buckets    = [partCount][]byte{[]byte("accounts"), []byte("seals"), []byte("recent")}
+	buckets    = [partCount][]byte{[]byte("accounts"), []byte("seals"), []byte("phrases"), []byte("recent")}
 	metaBucket = []byte("keyrhythm")
 	formatKey  = []byte("format")
 )
 
-func createBuckets(tx *bolt.Tx) error {
+// upgrade prepares a new store, or one of an earlier format, for writing.
+func upgrade(tx *bolt.Tx) error {
+	if meta := tx.Bucket(metaBucket); meta != nil && bytes.Equal(meta.Get(formatKey), []byte{storeVersion}) {
+		return nil
+	}
 	for _, name := range append(buckets[:], metaBucket) {
-		if _, err := tx.CreateBucket(name); err != nil {
+		if _, err := tx.CreateBucketIfNotExists(name); err != nil {
 			return err
 		}
 	}
-	return tx.Bucket(metaBucket).Put(formatKey, []byte{Format})
+	return tx.Bucket(metaBucket).Put(formatKey, []byte{storeVersion})
 }
 
 func checkFormat(tx *bolt.Tx) error {
@@ -40,8 +45,12 @@ func checkFormat(tx *bolt.Tx) error {
 	if meta == nil || len(meta.Get(formatKey)) != 1 {
 		return errors.New("it has no format version")
 	}
-	if format := meta.Get(formatKey)[0]; format != Format {
-		return fmt.Errorf("it has format %d, and this keyrhythm reads format %d", format, Format)
+	return checkVersion(meta.Get(formatKey)[0], storeVersion)
+}
+
+func checkVersion(found, latest byte) error {
+	if found < 1 || found > latest {
+		return fmt.Errorf("it has format %d, and this keyrhythm reads formats 1 to %d", found, latest)
 	}
 	return nil
 }
@@ -63,28 +72,38 @@ func verified(name string, value []byte) ([]byte, bool) {
 }
 
 func encodeRecord(record *Record) encodedRecord {
-	account, _ := json.Marshal(record.Account) // on failure the empty value reads as damaged
-	seal := joinParts(record.Seal.Salt, record.Seal.Current, record.Seal.Previous)
-	encoded := encodedRecord{accountPart: account, sealPart: seal, recentPart: record.Recent}
+	summary, _ := json.Marshal(record.Summary) // on failure the empty value reads as damaged
+	encoded := encodedRecord{
+		summaryPart: append([]byte{storeVersion}, summary...),
+		sealPart:    joinParts(record.Seal.Salt, record.Seal.Current, record.Seal.Previous),
+		phrasePart:  record.PhraseBox,
+		recentPart:  record.Recent,
+	}
 	for part, value := range encoded {
 		encoded[part] = withChecksum(record.Name, value)
 	}
 	return encoded
 }
 
-func decodeAccount(name string, value []byte) (account Account, err error) {
-	if value, ok := verified(name, value); !ok || json.Unmarshal(value, &account) != nil {
-		return Account{}, ErrDamaged
+// decodeSummary also returns the record's format. Format 1 had no version byte before its JSON.
+func decodeSummary(name string, value []byte) (summary Summary, version byte, err error) {
+	value, _ = verified(name, value)
+	switch {
+	case bytes.HasPrefix(value, []byte("{")):
+		summary, err = decodeSummary1(value)
+		return summary, 1, err
+	case !bytes.HasPrefix(value, []byte{storeVersion}) || json.Unmarshal(value[1:], &summary) != nil:
+		return Summary{}, 0, ErrDamaged
 	}
-	return account, nil
+	return summary, storeVersion, nil
 }
 
 // decode copies what it returns, since bbolt's memory lasts only for the transaction.
 func (e encodedRecord) decode(name string) (*Record, error) {
-	if e[accountPart] == nil && e[sealPart] == nil {
+	if e[summaryPart] == nil && e[sealPart] == nil {
 		return nil, ErrNotEnrolled
 	}
-	account, err := decodeAccount(name, e[accountPart])
+	summary, version, err := decodeSummary(name, e[summaryPart])
 	if err != nil {
 		return nil, err
 	}
@@ -93,19 +112,30 @@ func (e encodedRecord) decode(name string) (*Record, error) {
 	if !ok || len(parts) != 3 {
 		return nil, ErrDamaged
 	}
-	recent, _ := verified(name, e[recentPart]) // a damaged log is no reason to refuse a login
-	return &Record{Account: account, Seal: Seal{parts[0], parts[1], parts[2]}, Recent: bytes.Clone(recent)}, nil
+	if version == 1 {
+		parts[1], parts[2] = tagBox1(parts[1]), tagBox1(parts[2])
+	}
+	// A damaged log or phrase is no reason to refuse a login.
+	recent, _ := verified(name, e[recentPart])
+	phrase, _ := verified(name, e[phrasePart])
+	summary.HasPhrase = summary.HasPhrase && len(phrase) > 0
+	return &Record{summary, Seal{parts[0], parts[1], parts[2]}, bytes.Clone(phrase), bytes.Clone(recent)}, nil
 }
 
 func readRecord(tx *bolt.Tx, name string) (encoded encodedRecord) {
-	for part, bucket := range buckets {
-		encoded[part] = tx.Bucket(bucket).Get([]byte(name))
+	for part, bucketName := range buckets {
+		if bucket := tx.Bucket(bucketName); bucket != nil {
+			encoded[part] = bucket.Get([]byte(name))
+		}
 	}
 	return encoded
 }
 
 // write stores the values that have changed, and deletes those that are nil.
 func (e encodedRecord) write(tx *bolt.Tx, name string) (err error) {
+	if err := upgrade(tx); err != nil {
+		return err
+	}
 	for part, stored := range readRecord(tx, name) {
 		bucket := tx.Bucket(buckets[part])
 		if e[part] == nil {

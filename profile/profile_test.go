@@ -2,16 +2,21 @@ package profile
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/binary"
 	"errors"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	bolt "go.etcd.io/bbolt"
 	"pgregory.net/rapid"
 
+	"keyrhythm/account"
 	"keyrhythm/policy"
 	"keyrhythm/rhythm"
 	"keyrhythm/rhythm/simulate"
@@ -26,18 +31,19 @@ func must(t testing.TB, err error) {
 
 func simulatedSecret(length int) *Secret {
 	typist := simulate.Owner(length)
-	secret := &Secret{Ways: []Way{{Keys: slices.Repeat([]uint16{30}, length), Keyboards: []string{"a", "b"}}}}
+	variants := []policy.Variant{{Keys: slices.Repeat([]uint16{30}, length), Keyboards: []string{"a", "b"}}, {Path: policy.Terminal}}
 	for range policy.EnrollmentSize {
 		entry := typist.Type()
-		secret.Ways[0].History.Entries = append(secret.Ways[0].History.Entries, entry)
-		secret.Terminal.Entries = append(secret.Terminal.Entries, entry.PressesOnly())
+		variants[0].History.Entries = append(variants[0].History.Entries, entry)
+		variants[1].History.Entries = append(variants[1].History.Entries, entry.PressesOnly())
 	}
-	return secret
+	return &Secret{Profile: policy.Profile{policy.Password: variants}}
 }
 
 func sealed(t testing.TB, key *Key, length int) *Record {
-	record := &Record{Account: Account{Identity: Identity{"alice", 1000}}, Seal: NewSeal()}
-	must(t, record.Put(key, simulatedSecret(length)))
+	record := &Record{Seal: NewSeal()}
+	record.Identity = account.Identity{Name: "alice", UID: 1000}
+	must(t, record.SealPassword(key, simulatedSecret(length)))
 	return record
 }
 
@@ -47,7 +53,7 @@ func TestTheSizeHidesThePasswordsLength(t *testing.T) {
 		if got, want := len(record.Seal.Current), len(sealed(t, &Key{}, rhythm.MaxLength).Seal.Current); got != want {
 			t.Fatalf("%d keys seal to %d bytes, and 64 to %d", length, got, want)
 		}
-		if secret, err := record.Seal.Open(&Key{}); err != nil || len(secret.Ways[0].Keys) != length || len(secret.Terminal.Entries[9]) != length+1 {
+		if secret, err := record.Unseal(&Key{}); err != nil || len(secret.Profile[policy.Password][0].Keys) != length || len(secret.Profile[policy.Password][1].History.Entries[9]) != length+1 {
 			t.Fatalf("%d keys: %+v, %v", length, secret, err)
 		}
 	}
@@ -55,13 +61,13 @@ func TestTheSizeHidesThePasswordsLength(t *testing.T) {
 
 func TestASealOpensOnlyWholeAndWithItsKey(t *testing.T) {
 	record := sealed(t, &Key{1}, 10)
-	if _, err := record.Seal.Open(&Key{2}); !errors.Is(err, ErrWrongPassword) {
+	if _, err := record.Unseal(&Key{2}); !errors.Is(err, ErrWrongPassword) {
 		t.Errorf("another key: %v", err)
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		seal := Seal{Current: bytes.Clone(record.Seal.Current)}
 		seal.Current[rapid.IntRange(0, len(seal.Current)-1).Draw(t, "at")] ^= rapid.ByteMin(1).Draw(t, "bits")
-		if _, err := seal.Open(&Key{1}); err == nil {
+		if _, err := (&Record{Seal: seal}).Unseal(&Key{1}); err == nil {
 			t.Fatal("a changed seal opened")
 		}
 	})
@@ -70,14 +76,14 @@ func TestASealOpensOnlyWholeAndWithItsKey(t *testing.T) {
 func TestBothPasswordsOpenUntilOneIsSettled(t *testing.T) {
 	for _, settled := range []*Key{{1}, {2}} {
 		record := sealed(t, &Key{1}, 10)
-		must(t, record.Put(&Key{2}, simulatedSecret(12)))
-		must(t, record.Put(&Key{1}, simulatedSecret(10)))
+		must(t, record.SealPassword(&Key{2}, simulatedSecret(12)))
+		must(t, record.SealPassword(&Key{1}, simulatedSecret(10)))
 		if !record.Seal.Settle(settled) {
 			t.Fatal("nothing to settle")
 		}
 		for key, length := range map[Key]int{{1}: 10, {2}: 12} {
-			secret, err := record.Seal.Open(&key)
-			if (err == nil) != (key == *settled) || err == nil && len(secret.Ways[0].Keys) != length {
+			secret, err := record.Unseal(&key)
+			if (err == nil) != (key == *settled) || err == nil && len(secret.Profile[policy.Password][0].Keys) != length {
 				t.Errorf("settled on %d, key %d: %v", settled[0], key[0], err)
 			}
 		}
@@ -111,10 +117,10 @@ func TestAnyDamageToTheStoreGivesTheRecordOrAnError(t *testing.T) {
 func TestALaterFormatIsLeftAlone(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "profiles.db")
 	store := OpenStore(path)
-	must(t, store.update(func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte{Format + 1}) }))
+	must(t, store.update(func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte{storeVersion + 1}) }))
 	store.Close()
 	store = OpenStore(path)
-	if err := store.Put(sealed(t, &Key{}, 10)); err == nil || !strings.Contains(err.Error(), "format 2") {
+	if err := store.Put(sealed(t, &Key{}, 10)); err == nil || !strings.Contains(err.Error(), "format 3") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -132,7 +138,7 @@ func TestOnlyTheLatestDecisionsAreKept(t *testing.T) {
 func TestCodesAsPeopleTypeThem(t *testing.T) {
 	want, _ := ParseCode([]byte("0123-abcd-01xy-z111"))
 	for answer, same := range map[string]bool{
-		"0123abcd01xyz111": true, " O123 ABCD oIxy-zlLi ": true, "0123-abcd-01xy-z11": false, "0123-abcd-01xy-z11!": false, "": false,
+		"0123abcd01xyz111": true, "0123\u2013abcd\u00a001xy\u2011z111\r": true, " O123 ABCD oIxy-zlLi ": true, "0123-abcd-01xy-z11": false, "0123-abcd-01xy-z11!": false, "": false,
 	} {
 		if got, ok := ParseCode([]byte(answer)); (ok && got == want) != same {
 			t.Errorf("%q: parsed %t", answer, ok)
@@ -151,7 +157,7 @@ func TestNoOrderOfEventsRevivesACode(t *testing.T) {
 		for _, step := range rapid.SliceOfN(rapid.IntRange(0, 7), 1, 12).Draw(t, "steps") {
 			switch {
 			case step == 0 || len(issued) == 0:
-				fresh, issueErr := codes.Issue("alice")
+				fresh, issueErr := issue(codes)
 				issued, backups, err = append(issued, fresh[0]), append(backups, codes.Get("alice")), issueErr
 			case step == 1:
 				err = codes.Delete("alice")
@@ -173,19 +179,85 @@ func TestNoOrderOfEventsRevivesACode(t *testing.T) {
 	})
 }
 
+func issue(codes *Codes) ([]string, error) {
+	fresh, issued, err := codes.Prepare("alice", time.Now())
+	return fresh, cmp.Or(err, codes.Activate("alice", issued))
+}
+
+func TestPreparedCodesAdmitNobodyAndLeaveTheOld(t *testing.T) {
+	codes := OpenCodes(t.TempDir())
+	old, err := issue(codes)
+	must(t, err)
+	first, issued, err := codes.Prepare("alice", time.Now())
+	must(t, err)
+	spend := func(code string) error {
+		digest, _ := ParseCode([]byte(code))
+		_, err := codes.Spend("alice", digest)
+		return err
+	}
+	if spend(first[0]) == nil || spend(old[0]) != nil {
+		t.Error("prepared codes were in force")
+	}
+	_, _, err = codes.Prepare("alice", time.Time{})
+	if must(t, err); codes.Activate("alice", issued) == nil {
+		t.Error("someone else's codes were activated in place of those delivered")
+	}
+}
+
+func TestMistypedPasswordsNeverPushOutTheRightOne(t *testing.T) {
+	record := sealed(t, &Key{1}, 10)
+	for wrong := range byte(3) {
+		must(t, record.SealPassword(&Key{2 + wrong}, &Secret{}))
+	}
+	if secret, err := record.Unseal(&Key{1}); err != nil || secret.Entries(policy.Password) != policy.EnrollmentSize {
+		t.Errorf("%+v, %v", secret, err)
+	}
+}
+
+func TestALoopOfPagesIsADamagedStore(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "profiles.db")
+	store := OpenStore(path)
+	records := make([]*Record, 200)
+	for i := range records {
+		records[i] = sealed(t, &Key{}, 10)
+		records[i].Name = strconv.Itoa(i)
+	}
+	must(t, store.Put(records...))
+	var branch int
+	must(t, store.view(func(tx *bolt.Tx) error {
+		branch = int(tx.Bucket(buckets[sealPart]).Root())
+		return nil
+	}))
+	store.Close()
+	if store = OpenStore(path); store.Err() != nil || store.LostWrite() {
+		t.Fatalf("a sound store: %v", store.Err())
+	}
+	store.Close()
+	content, err := os.ReadFile(path)
+	must(t, err)
+	binary.NativeEndian.PutUint64(content[branch*os.Getpagesize()+pageHeaderSize+8:], uint64(branch))
+	must(t, os.WriteFile(path, content, 0o600))
+	if _, err := OpenStore(path).Get("0"); !errors.Is(err, errLoop) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func FuzzDecode(f *testing.F) {
-	secret, err := simulatedSecret(8).encode()
-	must(f, err)
-	f.Add(secret)
-	f.Add(EncodeBackup(sealed(f, &Key{}, 8), CodeSet{Format: Format}))
+	record := sealed(f, &Key{}, 8)
+	f.Add((&Key{}).decrypt(record.Seal.Current))
+	f.Add(Backup{record, noCodes(), noCodes()}.Encode())
+	f.Add([]byte("pause 17 1000 alice\nexempt 0 cups\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if secret, err := decodeSecret(data); err == nil {
-			if _, err := secret.encode(); err != nil {
-				t.Error(err)
+		for _, decode := range []func([]byte) (*Secret, error){decodeSecret, decodeSecret1} {
+			if secret, err := decode(data); err == nil {
+				must(t, new(Record).SealPassword(&Key{}, secret))
 			}
 		}
-		if record, _, err := DecodeBackup("alice", data); err == nil && record.Name != "alice" {
+		if backup, err := DecodeBackup("alice", data); err == nil && backup.Record.Name != "alice" {
 			t.Error("another account's backup was taken")
+		}
+		if marker := parseMarker(string(data)); !marker.Sound && marker.Enforcement != account.Enforce {
+			t.Error("a marker that makes no sense does not enforce")
 		}
 	})
 }

@@ -1,79 +1,81 @@
 // Package profile is what is kept for each account, and how it is kept.
 //
-// There are three places, so that the failure of one strands nobody. The store
-// (bbolt) holds records, whose keys and timings are sealed with the account's
-// password. Marker files tell the PAM module who is enrolled, with or without
-// a daemon. Recovery codes have files of their own, which outlast a damaged
-// store and can be spent on a full disk.
+// It is spread over several places, so that the failure of one strands nobody.
+// The store (bbolt) holds records, whose keys and timings are encrypted. Marker
+// files tell the PAM module who is enrolled, with or without a daemon. Recovery
+// codes and grants have files of their own, which outlast a damaged store and
+// can be spent on a full disk.
+//
+// Each format has its own version. migrate.go reads the earlier ones.
 package profile
 
 import (
 	"bytes"
 	"encoding/json"
 	"slices"
-	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
-	"keyrhythm/policy"
+	"keyrhythm/account"
 )
 
-// Format is the version of everything that this package stores and exports.
-const Format = 1
-
+// The versions that are written.
 const (
-	maxName      = 200 // pam/markers.c has the same limit
-	maxDecisions = 50
+	storeVersion  = 2
+	sealVersion   = 2
+	codesVersion  = 1
+	grantVersion  = 1
+	backupVersion = 2
 )
 
-// Identity is a system account. A profile belongs to the name and the uid together.
-type Identity struct {
-	Name string `json:"name"`
-	UID  uint32 `json:"uid"`
-}
+const maxDecisions = 50
 
-// Valid reports whether the account can be enrolled.
-func (id Identity) Valid() bool {
-	return id.Name != "" && len(id.Name) <= maxName && utf8.ValidString(id.Name) && id.UID != ^uint32(0) &&
-		!strings.ContainsFunc(id.Name, func(r rune) bool { return r == '/' || unicode.IsControl(r) })
-}
+// Summary is the part of a record that needs no password to read.
+type Summary struct {
+	account.Account
 
-// Account is the part of a record that needs no password to read.
-type Account struct {
-	Identity
-	Mode       string            `json:"mode,omitzero"`       // empty follows the configuration
-	Strictness policy.Strictness `json:"strictness,omitzero"` // likewise
+	Enrolled time.Time `json:"enrolled"`
+	Changed  time.Time `json:"changed"` // of two copies of one enrollment, the later wins an import
+	LastSeen time.Time `json:"last_seen,omitzero"`
+	// CodesIssued names the recovery codes that were delivered with this enrollment.
+	CodesIssued int64 `json:"codes_issued,omitzero"`
 
-	// An enrollment on trial is only observed, until a real login passes on TrialPath.
-	OnTrial   bool        `json:"on_trial,omitzero"`
-	TrialPath policy.Path `json:"trial_path,omitzero"`
+	Entries         int      `json:"entries"`
+	Keyboards       []string `json:"keyboards,omitzero"`
+	HasPhrase       bool     `json:"has_phrase,omitzero"`
+	PhraseSuggested bool     `json:"phrase_suggested,omitzero"`
+	PasswordChanged bool     `json:"password_changed,omitzero"` // to one that does not open the seal
 
-	Enrolled     time.Time `json:"enrolled"`
-	Changed      time.Time `json:"changed"` // the later of two copies wins an import
-	LastSeen     time.Time `json:"last_seen,omitzero"`
-	PausedUntil  time.Time `json:"paused_until,omitzero"`
+	Unreported Unreported `json:"unreported,omitzero"`
+	Lately     string     `json:"lately,omitzero"` // an Outcome for each of the latest logins
+
+	// GrantedUntil is a grant from a format 1 store that has yet to be moved to its own file.
 	GrantedUntil time.Time `json:"granted_until,omitzero"`
-
-	Entries   int              `json:"entries"`
-	Keyboards []string         `json:"keyboards,omitzero"`
-	Streaks   [2]policy.Streak `json:"streaks,omitzero"` // by policy.Path
-	Untold    Untold           `json:"untold,omitzero"`
 }
 
-// Untold counts the refusals of the right password that the owner has yet to hear of.
-type Untold struct {
+// Unreported counts the refusals of the right password that the owner has yet to hear of.
+type Unreported struct {
 	Count   int       `json:"count"`
 	Last    time.Time `json:"last"`
 	Service string    `json:"service"`
 }
 
-// Rejections is the length of the streak, over both paths.
-func (a *Account) Rejections() int {
-	return a.Streaks[policy.Keyboard].Rejections + a.Streaks[policy.Terminal].Rejections
+// Outcome is how a whole login went, or would have.
+type Outcome string
+
+// The outcomes.
+const (
+	PassedAtOnce Outcome = "p"
+	AskedForMore Outcome = "a"
+	Recovered    Outcome = "c"
+	Refused      Outcome = "r"
+)
+
+// Count adds a login's outcome, and forgets the oldest.
+func (s *Summary) Count(outcome Outcome) {
+	s.Lately = s.Lately[max(0, len(s.Lately)+1-maxDecisions):] + string(outcome)
 }
 
-// Decision is one attempt and what came of it.
+// Decision is one try and what came of it.
 type Decision struct {
 	At         time.Time `json:"at"`
 	Service    string    `json:"service"`
@@ -83,14 +85,16 @@ type Decision struct {
 	Verdict    string    `json:"verdict"`
 	Reason     string    `json:"reason"`
 	Score      *float64  `json:"score,omitempty"`
+	Combined   *float64  `json:"combined,omitempty"`
 	Threshold  *float64  `json:"threshold,omitempty"`
 }
 
 // Record is all that the store holds for an account.
 type Record struct {
-	Account
-	Seal   Seal
-	Recent []byte // a line of JSON for each decision, which a login need not parse
+	Summary
+	Seal      Seal
+	PhraseBox []byte // the phrase and its histories, under the phrase key
+	Recent    []byte // a line of JSON for each decision, which a login need not parse
 }
 
 // Note adds a decision, and forgets the oldest.

@@ -4,7 +4,6 @@ import (
 	"crypto/cipher"
 	"crypto/rand"
 	"errors"
-	"slices"
 
 	"golang.org/x/crypto/argon2"
 	"golang.org/x/crypto/chacha20poly1305"
@@ -21,61 +20,61 @@ const (
 // ErrWrongPassword reports a seal that the password does not open.
 var ErrWrongPassword = errors.New("the password does not open the profile")
 
-// Seal is a Secret under XChaCha20-Poly1305, keyed by Argon2id of the password.
+// Seal is the password's histories, encrypted under Argon2id of the password.
 //
-// After a password change, Previous keeps the secret under the old password,
-// since another PAM module may yet refuse the change. The two share a salt, so
-// one derivation tries both.
+// Sealing under a new password leaves the last one that was known to work as
+// Previous, since the new one may be mistyped or yet be refused by another PAM
+// module. The two share a salt, so one derivation tries both.
 type Seal struct {
 	Salt     []byte
 	Current  []byte
 	Previous []byte
 }
 
-// Key opens and closes one account's seal.
+// Key encrypts a box: a version byte, a nonce, and XChaCha20-Poly1305 ciphertext.
 type Key [chacha20poly1305.KeySize]byte
 
-// NewSeal returns an empty seal with a fresh salt.
-func NewSeal() Seal {
-	salt := make([]byte, saltSize)
-	_, _ = rand.Read(salt) // never fails
-	return Seal{Salt: salt}
+func randomBytes(size int) []byte {
+	random := make([]byte, size)
+	_, _ = rand.Read(random) // never fails
+	return random
 }
+
+// NewSeal returns an empty seal with a fresh salt.
+func NewSeal() Seal { return Seal{Salt: randomBytes(saltSize)} }
 
 // Derive turns a password into this seal's key. It is the one slow step of a login.
 func (s *Seal) Derive(password []byte) *Key {
 	return (*Key)(argon2.IDKey(password, s.Salt, argonPasses, argonKiB, 1, chacha20poly1305.KeySize))
 }
 
-// Wipe zeroes the key.
-func (k *Key) Wipe() { clear(k[:]) }
-
 func (k *Key) cipher() cipher.AEAD {
 	aead, _ := chacha20poly1305.NewX(k[:]) // fails only for another key size
 	return aead
 }
 
+func (k *Key) encrypt(plain []byte) (box []byte) {
+	box = append([]byte{sealVersion}, randomBytes(nonceSize)...)
+	return k.cipher().Seal(box, box[1:], plain, []byte{sealVersion})
+}
+
+// decrypt returns nil unless the key opens the box.
+func (k *Key) decrypt(box []byte) (plain []byte) {
+	if k == nil || len(box) < 1+nonceSize {
+		return nil
+	}
+	plain, _ = k.cipher().Open(nil, box[1:1+nonceSize], box[1+nonceSize:], box[:1])
+	return plain
+}
+
 // find returns the box that the key opens, and what it holds.
-func (s *Seal) find(key *Key) (box *[]byte, encoded []byte) {
+func (s *Seal) find(key *Key) (box *[]byte, plain []byte) {
 	for _, box := range []*[]byte{&s.Current, &s.Previous} {
-		if len(*box) < nonceSize {
-			continue
-		}
-		if encoded, err := key.cipher().Open(nil, (*box)[:nonceSize], (*box)[nonceSize:], []byte{Format}); err == nil {
-			return box, encoded
+		if plain := key.decrypt(*box); plain != nil {
+			return box, plain
 		}
 	}
 	return nil, nil
-}
-
-// Open returns the secret that the key opens.
-func (s *Seal) Open(key *Key) (*Secret, error) {
-	box, encoded := s.find(key)
-	if box == nil {
-		return nil, ErrWrongPassword
-	}
-	defer clear(encoded)
-	return decodeSecret(encoded)
 }
 
 // Settle keeps only the box that the key opens, once a login has shown which
@@ -84,38 +83,23 @@ func (s *Seal) Settle(key *Key) bool {
 	if len(s.Previous) == 0 {
 		return false
 	}
-	box, encoded := s.find(key)
-	clear(encoded)
+	box, plain := s.find(key)
+	clear(plain)
 	if box != nil {
 		s.Current, s.Previous = *box, nil
 	}
 	return box != nil
 }
 
-// Put seals the secret in place of the one that the key opens. Under a new
-// key it becomes the current secret, and the current one becomes the previous.
-func (r *Record) Put(key *Key, secret *Secret) error {
-	encoded, err := secret.encode()
-	if err != nil {
-		return err
-	}
-	defer clear(encoded)
-	box, old := r.Seal.find(key)
+// put replaces the box that the key opens or, under a new key, the current one.
+func (s *Seal) put(key *Key, plain []byte) {
+	box, old := s.find(key)
 	clear(old)
 	if box == nil {
-		box, r.Seal.Previous = &r.Seal.Current, r.Seal.Current
+		box = &s.Current
+		if len(s.Previous) == 0 {
+			s.Previous = s.Current
+		}
 	}
-	nonce := make([]byte, nonceSize)
-	_, _ = rand.Read(nonce) // never fails
-	*box = key.cipher().Seal(nonce, nonce, encoded, []byte{Format})
-
-	r.Entries, r.Keyboards = 0, nil
-	for _, way := range secret.Ways {
-		r.Entries += way.History.Len()
-		r.Keyboards = append(r.Keyboards, way.Keyboards...)
-	}
-	r.Entries = max(r.Entries, secret.Terminal.Len())
-	slices.Sort(r.Keyboards)
-	r.Keyboards = slices.Compact(r.Keyboards)
-	return nil
+	*box = key.encrypt(plain)
 }

@@ -1,120 +1,129 @@
 package profile
 
 import (
-	"encoding/binary"
+	"bytes"
+	"errors"
 	"slices"
-	"strings"
 
 	"keyrhythm/policy"
-	"keyrhythm/rhythm"
 )
 
-// MaxWays is how many ways of typing a profile can hold.
-const MaxWays = 4
-
-const maxKeyboards = 8
-
-// Secret is the sealed part of a record. It would give away much of the password.
+// Secret is the decrypted part of a record. The password's histories would give away much of the password.
 type Secret struct {
-	Ways     []Way
-	Terminal policy.History // presses alone, by character
-}
-
-// Way is one way of typing the password at a keyboard: a layout, or a very different keyboard.
-type Way struct {
-	Keys      []uint16 // empty until an entry has shown them
-	Keyboards []string
-	History   policy.History
-}
-
-// Remember adds a keyboard to those that this way has passed on.
-func (w *Way) Remember(keyboard string) {
-	if keyboard != "" && !slices.Contains(w.Keyboards, keyboard) {
-		w.Keyboards = append(w.Keyboards[max(0, len(w.Keyboards)+1-maxKeyboards):], keyboard)
-	}
+	policy.Profile
+	Phrase string
+	// PhraseKey encrypts the phrase and its histories. It is kept in the seal, and in a
+	// file that never leaves the machine, for when the password has changed.
+	PhraseKey *Key
 }
 
 // Wipe zeroes the keys and timings.
 func (s *Secret) Wipe() {
-	s.Terminal.Wipe()
-	for _, way := range s.Ways {
-		clear(way.Keys)
-		way.History.Wipe()
+	s.Profile.Wipe()
+	if s.PhraseKey != nil {
+		clear(s.PhraseKey[:])
 	}
 }
 
-// encode lays the secret out as parts: the terminal history, then each way's
-// keys, keyboards and history. No part's size depends on the password's length.
-func (s *Secret) encode() ([]byte, error) {
-	terminal, err := s.Terminal.AppendBinary(nil)
-	if err != nil {
-		return nil, err
+// Unseal returns the histories that the password's key opens.
+func (r *Record) Unseal(key *Key) (*Secret, error) {
+	box, plain := r.Seal.find(key)
+	if box == nil {
+		return nil, ErrWrongPassword
 	}
-	parts := [][]byte{terminal}
-	for _, way := range s.Ways {
-		keys := make([]byte, 2*rhythm.MaxLength)
-		for i, code := range way.Keys {
-			binary.BigEndian.PutUint16(keys[2*i:], code)
-		}
-		history, err := way.History.AppendBinary(nil)
-		if err != nil {
-			return nil, err
-		}
-		parts = append(parts, keys, []byte(strings.Join(way.Keyboards, "\x00")), history)
+	defer clear(plain)
+	switch (*box)[0] {
+	case 1:
+		return decodeSecret1(plain)
+	case sealVersion:
+		return decodeSecret(plain)
 	}
-	encoded := joinParts(parts...)
-	for _, part := range parts {
-		clear(part)
-	}
-	return encoded, nil
+	return nil, ErrDamaged
 }
 
-func decodeSecret(encoded []byte) (*Secret, error) {
-	parts, ok := splitParts(encoded)
-	if !ok || len(parts)%3 != 1 {
+func decodeSecret(plain []byte) (*Secret, error) {
+	parts, ok := splitParts(plain)
+	if !ok || len(parts) != 3 {
 		return nil, ErrDamaged
 	}
 	secret := &Secret{}
-	if secret.Terminal.UnmarshalBinary(parts[0]) != nil {
-		return nil, ErrDamaged
+	if len(parts[0]) == len(Key{}) {
+		secret.PhraseKey = (*Key)(bytes.Clone(parts[0]))
 	}
-	for fields := range slices.Chunk(parts[1:], 3) {
-		keys, keyboards, history := fields[0], fields[1], fields[2]
-		way := Way{Keys: make([]uint16, 0, rhythm.MaxLength)}
-		if len(keys) != 2*rhythm.MaxLength || way.History.UnmarshalBinary(history) != nil {
-			return nil, ErrDamaged
-		}
-		for ; len(keys) > 0 && binary.BigEndian.Uint16(keys) != 0; keys = keys[2:] {
-			way.Keys = append(way.Keys, binary.BigEndian.Uint16(keys))
-		}
-		if len(keyboards) > 0 {
-			way.Keyboards = strings.Split(string(keyboards), "\x00")
-		}
-		secret.Ways = append(secret.Ways, way)
-	}
-	return secret, nil
+	var passwordErr, nameErr error
+	secret.Profile[policy.Password], passwordErr = decodeVariants(parts[1])
+	secret.Profile[policy.Name], nameErr = decodeVariants(parts[2])
+	return secret, errors.Join(passwordErr, nameErr)
 }
 
-// joinParts puts a 32-bit length before each part.
-func joinParts(parts ...[]byte) []byte {
-	size := 0
-	for _, part := range parts {
-		size += 4 + len(part)
+// OpenPhrase adds the phrase and its histories to the secret, if the key opens them.
+func (r *Record) OpenPhrase(key *Key, into *Secret) bool {
+	plain := key.decrypt(r.PhraseBox)
+	defer clear(plain)
+	parts, ok := splitParts(plain)
+	if !ok || len(parts) != 2 {
+		return false
 	}
-	joined := make([]byte, 0, size)
-	for _, part := range parts {
-		joined = append(binary.BigEndian.AppendUint32(joined, uint32(len(part))), part...)
+	variants, err := decodeVariants(parts[1])
+	if err == nil {
+		into.PhraseKey, into.Phrase, into.Profile[policy.Phrase] = key, string(parts[0]), variants
 	}
-	return joined
+	return err == nil
 }
 
-func splitParts(joined []byte) (parts [][]byte, ok bool) {
-	for len(joined) >= 4 {
-		end := 4 + uint64(binary.BigEndian.Uint32(joined))
-		if end > uint64(len(joined)) {
-			return nil, false
-		}
-		parts, joined = append(parts, joined[4:end]), joined[end:]
+// SealPassword encrypts the password's and the login name's histories under the password's key.
+func (r *Record) SealPassword(key *Key, secret *Secret) error {
+	password, passwordErr := encodeVariants(secret.Profile[policy.Password])
+	defer clear(password)
+	name, nameErr := encodeVariants(secret.Profile[policy.Name])
+	if err := errors.Join(passwordErr, nameErr); err != nil {
+		return err
 	}
-	return parts, len(joined) == 0
+	var phraseKey []byte
+	if secret.PhraseKey != nil {
+		phraseKey = secret.PhraseKey[:]
+	}
+	plain := joinParts(phraseKey, password, name)
+	defer clear(plain)
+	r.Seal.put(key, plain)
+	r.Entries, r.Keyboards, r.PasswordChanged = secret.Entries(policy.Password), secret.Keyboards(), false
+	return nil
 }
+
+// SealPhrase encrypts the phrase and its histories, under a new phrase key if
+// there is none. SealPassword must follow, to keep that key.
+func (r *Record) SealPhrase(secret *Secret) error {
+	variants, err := encodeVariants(secret.Profile[policy.Phrase])
+	if err != nil {
+		return err
+	}
+	if secret.PhraseKey == nil {
+		secret.PhraseKey = (*Key)(randomBytes(len(Key{})))
+	}
+	plain := joinParts([]byte(secret.Phrase), variants)
+	defer clear(plain)
+	r.PhraseBox, r.HasPhrase = secret.PhraseKey.encrypt(plain), secret.CanJudge(policy.Phrase, policy.Keyboard)
+	return nil
+}
+
+// PhraseKeys is the folder of this machine's copies of the phrase keys.
+type PhraseKeys struct{ folder folder }
+
+// OpenPhraseKeys returns the keys at path.
+func OpenPhraseKeys(path string) PhraseKeys { return PhraseKeys{privateFolder(path)} }
+
+// Get returns an account's key, or nil.
+func (k PhraseKeys) Get(name string) *Key {
+	if key, _ := k.folder.read(namePrefix + name); len(key) == len(Key{}) {
+		return (*Key)(slices.Clip(key))
+	}
+	return nil
+}
+
+// Put keeps an account's key.
+func (k PhraseKeys) Put(name string, key *Key) error {
+	return k.folder.replace(map[string][]byte{namePrefix + name: key[:]})
+}
+
+// Delete removes an account's key.
+func (k PhraseKeys) Delete(name string) error { return k.folder.remove(namePrefix + name) }

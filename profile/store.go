@@ -21,8 +21,9 @@ var (
 
 // Store keeps records by account name.
 type Store struct {
-	db  *bolt.DB
-	err error // why db is nil
+	db        *bolt.DB
+	err       error // why db is nil
+	lostWrite bool
 
 	scrubbing sync.RWMutex // keeps every transaction out while free pages are zeroed
 
@@ -52,6 +53,9 @@ func (s *Store) open(path string) (err error) {
 	if err != nil {
 		return err
 	}
+	if s.lostWrite, err = verifyFile(path, s.db.Info().PageSize); err != nil {
+		return err
+	}
 	var empty bool
 	if err = s.db.View(func(tx *bolt.Tx) error {
 		if first, _ := tx.Cursor().First(); first == nil {
@@ -62,7 +66,7 @@ func (s *Store) open(path string) (err error) {
 	}); err != nil || !empty {
 		return err
 	}
-	return s.db.Update(createBuckets)
+	return s.db.Update(upgrade)
 }
 
 // guard turns bbolt's panics and memory faults on damaged pages into errors.
@@ -85,6 +89,9 @@ func (s *Store) Close() {
 
 // OpenErr returns why the store could not be opened, if it could not.
 func (s *Store) OpenErr() error { return s.err }
+
+// LostWrite reports whether the store was opened with a damaged meta page, which can undo its last write.
+func (s *Store) LostWrite() bool { return s.lostWrite }
 
 // Err returns what is wrong with the store as a whole, if anything is.
 func (s *Store) Err() error {
@@ -177,23 +184,31 @@ func (s *Store) Delete(name string) error {
 	return err
 }
 
-// Accounts returns every account that can be read, in order of name.
-func (s *Store) Accounts() (accounts []Account, err error) {
+// Unsaved reports whether a record lives only in memory.
+func (s *Store) Unsaved(name string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, unsaved := s.unsaved[name]
+	return unsaved
+}
+
+// Summaries returns every account that can be read, in order of name.
+func (s *Store) Summaries() (summaries []Summary, err error) {
 	s.mu.Lock()
 	unsaved := maps.Clone(s.unsaved)
 	s.mu.Unlock()
 	err = s.view(func(tx *bolt.Tx) error {
-		return tx.Bucket(buckets[accountPart]).ForEach(func(name, value []byte) error {
+		return tx.Bucket(buckets[summaryPart]).ForEach(func(name, value []byte) error {
 			if newer, ok := unsaved[string(name)]; ok {
-				value = newer[accountPart]
+				value = newer[summaryPart]
 			}
-			if account, err := decodeAccount(string(name), value); err == nil {
-				accounts = append(accounts, account)
+			if summary, _, err := decodeSummary(string(name), value); err == nil {
+				summaries = append(summaries, summary)
 			}
 			return nil
 		})
 	})
-	return accounts, err
+	return summaries, err
 }
 
 // Intact says, for each record's name, whether its checksums hold.
@@ -201,11 +216,11 @@ func (s *Store) Intact() (intact map[string]bool, err error) {
 	intact = map[string]bool{}
 	err = s.view(func(tx *bolt.Tx) error {
 		seals := tx.Bucket(buckets[sealPart])
-		return tx.Bucket(buckets[accountPart]).ForEach(func(key, value []byte) error {
+		return tx.Bucket(buckets[summaryPart]).ForEach(func(key, value []byte) error {
 			name := string(key)
-			_, accountHolds := verified(name, value)
+			_, summaryHolds := verified(name, value)
 			_, sealHolds := verified(name, seals.Get(key))
-			intact[name] = accountHolds && sealHolds
+			intact[name] = summaryHolds && sealHolds
 			return nil
 		})
 	})

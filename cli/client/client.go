@@ -4,6 +4,7 @@ package client
 import (
 	"bufio"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -45,6 +46,8 @@ type Request struct {
 	Upload   []wire.Backup // for an import
 	Person   Person        // may be nil if the command never speaks
 	TTY      string        // the person's terminal, if they have one
+
+	receipt bool // the daemon waits to hear that its data was used
 }
 
 // Health asks the daemon how it is.
@@ -71,6 +74,23 @@ func Each[T wire.Data](request Request, use func(T) error) error {
 	return parsing(request, wire.ParseData[T], use)
 }
 
+// Rows runs a command that sends rows back in batches, and returns them all.
+func Rows[Row wire.Row](request Request) ([]Row, error) {
+	rows := []Row{}
+	err := request.run(func(frame wire.Frame) error {
+		some, err := wire.ParseRows[Row](frame)
+		rows = append(rows, some...)
+		return err
+	})
+	return rows, err
+}
+
+// Deliver runs a command that issues recovery codes. They replace the old ones only if write succeeds.
+func Deliver(request Request, write func(wire.Codes) error) error {
+	request.receipt = true
+	return Each(request, write)
+}
+
 // Export runs an export, and passes on each account.
 func Export(request Request, use func(wire.Backup) error) error {
 	return parsing(request, wire.ParseBackup, use)
@@ -86,8 +106,11 @@ func parsing[T wire.Data | wire.Backup](request Request, parse func(wire.Frame) 
 	})
 }
 
-func unreachable(err error) error {
-	return hint.New(fmt.Sprintf("keyrhythmd is not answering (%v)", err), `run "sudo systemctl restart keyrhythmd"`)
+// ErrUnreachable reports a daemon that did not see a command through.
+var ErrUnreachable = errors.New("keyrhythmd is not answering")
+
+func unreachable(cause error) error {
+	return hint.Wrap(fmt.Errorf("%w (%w)", ErrUnreachable, cause), `run "sudo systemctl restart keyrhythmd"`)
 }
 
 func (r *Request) run(use func(wire.Frame) error) error {
@@ -96,16 +119,16 @@ func (r *Request) run(use func(wire.Frame) error) error {
 		return unreachable(err)
 	}
 	defer func() { _ = conn.Close() }()
-	patience := replyDeadline
+	timeout := replyDeadline
 	if len(r.Upload) > 0 {
-		patience = importDeadline
+		timeout = importDeadline
 	}
-	_ = conn.SetDeadline(time.Now().Add(patience))
+	_ = conn.SetDeadline(time.Now().Add(timeout))
 	// If the daemon hangs up early, its reason is waiting to be read.
 	_ = r.send(conn)
 
 	for replies := bufio.NewReaderSize(conn, 1<<16); ; {
-		_ = conn.SetDeadline(time.Now().Add(patience))
+		_ = conn.SetDeadline(time.Now().Add(timeout))
 		frame, err := wire.Read(replies, wire.MaxData)
 		if err != nil {
 			return unreachable(err)
@@ -118,7 +141,10 @@ func (r *Request) run(use func(wire.Frame) error) error {
 		case wire.KindAsk, wire.KindTime:
 			err = r.answer(conn, frame)
 		default:
-			err = use(frame)
+			if err = use(frame); err == nil && r.receipt {
+				_ = conn.SetDeadline(time.Now().Add(timeout))
+				_ = wire.Write(conn, wire.KindAnswer, []byte{wire.Answered}) // the next read says why the daemon has gone
+			}
 		}
 		if err != nil {
 			return err
@@ -160,7 +186,7 @@ func outcome(frame wire.Frame) error {
 func (r *Request) answer(conn net.Conn, question wire.Frame) error {
 	prompt := question.Body
 	if question.Kind == wire.KindTime && len(prompt) > 0 {
-		prompt = prompt[1:] // the patience is for scripts, and a person is running this
+		prompt = prompt[1:] // the idle timeout is for scripts, and a person is running this
 	}
 	keys, err := r.Person.Type(string(prompt))
 	if err != nil {

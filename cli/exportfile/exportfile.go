@@ -1,6 +1,6 @@
 // Package exportfile is the text that "keyrhythm export" writes:
 //
-//	keyrhythm-export 1
+//	keyrhythm-export 2
 //	alice BASE64
 //	bob BASE64
 //	end
@@ -20,7 +20,8 @@ import (
 )
 
 const (
-	header  = "keyrhythm-export 1"
+	header  = "keyrhythm-export 2"
+	header1 = "keyrhythm-export 1" // the same but for what the base64 holds
 	trailer = "end"
 	// MaxSize is the largest file that Read takes.
 	MaxSize = 4 << 30
@@ -72,7 +73,7 @@ func Read(file io.Reader) (backups []wire.Backup, err error) {
 		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")))
 		switch {
 		case len(line) == 0:
-		case !begun && string(line) != header:
+		case !begun && string(line) != header && string(line) != header1:
 			return nil, fmt.Errorf("line %d is not %q", number, header)
 		case !begun:
 			begun = true

@@ -9,7 +9,7 @@ import (
 	"keyrhythm/internal/wire"
 )
 
-const sample = "keyrhythm-export 1\nalice AQID\nDOMAIN\\two words BAU=\nend\n"
+const sample = "keyrhythm-export 2\nalice AQID\nDOMAIN\\two words BAU=\nend\n"
 
 func TestAFileAsPeopleSaveIt(t *testing.T) {
 	want := []wire.Backup{{User: "alice", Profile: []byte{1, 2, 3}}, {User: `DOMAIN\two words`, Profile: []byte{4, 5}}}
@@ -30,7 +30,7 @@ func TestNoPartOfAFilePassesForTheWhole(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		sample + sample:                                 "line 5 comes after",
-		strings.Replace(sample, " 1", " 2", 1):          "line 1 is not",
+		strings.Replace(sample, " 2", " 3", 1):          "line 1 is not",
 		strings.Replace(sample, "AQID", "AQ*D", 1):      "line 2 is not",
 		strings.Replace(sample, "end", "alice ", 1):     "line 4 is not",
 		strings.Replace(sample, "end", "alice AQID", 1): "line 4 is not a new name",

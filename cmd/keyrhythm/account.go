@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"os/user"
@@ -12,21 +11,20 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"keyrhythm/account"
 	"keyrhythm/cli/chart"
 	"keyrhythm/cli/client"
 	"keyrhythm/cli/terminal"
+	"keyrhythm/internal/groups"
 	"keyrhythm/internal/hint"
 	"keyrhythm/internal/keystroke"
 	"keyrhythm/internal/wire"
 )
 
-// noUID stands for an account that no longer exists, whose profile still might.
-const noUID = ^uint32(0)
-
 func accountCommands() []*cobra.Command {
 	return []*cobra.Command{
-		enrollCommand(), testCommand(), recoveryCommand(),
-		listCommand(), statusCommand(), logCommand(),
+		enrollCommand(), phraseCommand(), testCommand(), recoveryCommand(),
+		listCommand(), statusCommand(), logCommand(), reportCommand(),
 		deleteCommand(), pauseCommand(), resumeCommand(), unlockCommand(), grantCommand(), setCommand(),
 		exportCommand(), importCommand(),
 	}
@@ -40,24 +38,25 @@ func lookUp(args []string) (client.Account, error) {
 	} else if os.Getuid() == 0 {
 		name = os.Getenv("SUDO_USER")
 	}
-	found, err := user.Lookup(name)
 	if name == "" && len(args) == 0 {
-		found, err = user.LookupId(strconv.Itoa(os.Getuid()))
+		found, err := user.LookupId(strconv.Itoa(os.Getuid()))
+		if err != nil {
+			return client.Account{}, hint.New("cannot look up your account: "+err.Error(), "name it after the command")
+		}
+		return client.Account{Name: found.Username, UID: uint32(os.Getuid())}, nil
 	}
-	if errors.As(err, new(user.UnknownUserError)) {
-		return client.Account{Name: name, UID: noUID}, nil
-	}
+	// An account that has been removed, or whose directory is down, may still have a profile.
+	spelled, uid, err := groups.User(name)
 	if err != nil {
-		return client.Account{}, hint.New("cannot look up the account: "+err.Error(), `check it with "getent passwd USER"`)
+		return client.Account{Name: name, UID: account.NoUID}, nil
 	}
-	uid, err := strconv.ParseUint(found.Uid, 10, 32)
-	return client.Account{Name: found.Username, UID: uint32(uid)}, err
+	return client.Account{Name: spelled, UID: uid}, nil
 }
 
 // request prepares a command about the account in args.
 func request(args []string, command wire.Command) (client.Request, error) {
-	account, err := lookUp(args)
-	r := client.Request{Root: root(), Account: account, Command: command, Person: person{}}
+	about, err := lookUp(args)
+	r := client.Request{Root: root(), Account: about, Command: command, Person: person{}}
 	if terminal.Available() {
 		name, _ := os.Readlink("/proc/self/fd/0")
 		if !strings.HasPrefix(name, "/dev/tty") && !strings.HasPrefix(name, "/dev/pts/") {
@@ -77,6 +76,15 @@ func ask[T wire.Data](args []string, command wire.Command) (value T, err error) 
 	return client.One[T](r)
 }
 
+// askAll runs a command about everyone that sends rows back in batches.
+func askAll[Row wire.Row](command wire.Command) ([]Row, error) {
+	r, err := request(nil, command)
+	if err != nil {
+		return nil, err
+	}
+	return client.Rows[Row](r)
+}
+
 // tell runs a command that sends nothing back.
 func tell(args []string, command wire.Command) error {
 	r, err := request(args, command)
@@ -89,7 +97,16 @@ func tell(args []string, command wire.Command) error {
 // person is whoever is at the terminal.
 type person struct{}
 
-func (person) Show(message string) { fmt.Fprintln(os.Stderr, strings.Map(chart.Printable, message)) }
+func (person) Show(message string) { fmt.Fprintln(os.Stderr, printableLines(message)) }
+
+func printableLines(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '\n' {
+			return r
+		}
+		return chart.Printable(r)
+	}, text)
+}
 
 func (person) Type(prompt string) ([]keystroke.Keystroke, error) { return terminal.Read(prompt, 0) }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"keyrhythm/account"
 	"keyrhythm/cli/client"
 	"keyrhythm/cli/exportfile"
 	"keyrhythm/internal/hint"
@@ -65,13 +67,15 @@ func export(file io.Writer, users []string) error {
 }
 
 func importCommand() *cobra.Command {
-	var enforceRoot bool
+	options := wire.Command{Action: wire.ActionImport}
+	var asJSON bool
 	command := &cobra.Command{
 		Use:   "import FILE",
 		Short: "Read profiles that export wrote",
 		Long: `Read profiles that export wrote; "-" is standard input. Accounts are matched by name.
 Of two copies of a profile the one changed last is kept, and a spent recovery code
-stays spent. To go back to an older copy, delete the profile first.`,
+stays spent. Every change in enforcement is printed, and an account that would be
+left less enforced is skipped.`,
 		Example: "  sudo keyrhythm import profiles.txt",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -79,10 +83,13 @@ stays spent. To go back to an older copy, delete the profile first.`,
 			if err != nil {
 				return err
 			}
-			return importBackups(backups, enforceRoot)
+			return importBackups(backups, options, asJSON)
 		},
 	}
-	command.Flags().BoolVar(&enforceRoot, "enforce-root", false, "allow a backup that enforces root")
+	command.Flags().BoolVar(&options.Force, "force", false, "take a copy even if it is older than the profile here")
+	command.Flags().BoolVar(&options.Loosen, "loosen", false, "take a copy even if it leaves the account less enforced")
+	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	command.Flags().BoolVar(&options.EnforceRoot, "enforce-root", false, "allow a backup that enforces root")
 	return command
 }
 
@@ -104,8 +111,8 @@ func readExport(path string) (backups []wire.Backup, err error) {
 	return backups, nil
 }
 
-func importBackups(backups []wire.Backup, enforceRoot bool) error {
-	r, err := request(nil, wire.Command{Action: wire.ActionImport, EnforceRoot: enforceRoot})
+func importBackups(backups []wire.Backup, command wire.Command, asJSON bool) error {
+	r, err := request(nil, command)
 	if err != nil {
 		return err
 	}
@@ -114,13 +121,10 @@ func importBackups(backups []wire.Backup, enforceRoot bool) error {
 	for _, backup := range backups {
 		uid, ok := uids[backup.User]
 		if !ok {
-			account, err := lookUp([]string{backup.User})
-			if err != nil {
-				return err
-			}
-			uid = account.UID
+			found, _ := lookUp([]string{backup.User}) // with a name, it does not fail
+			uid = found.UID
 		}
-		if backup.UID = uid; uid == noUID {
+		if backup.UID = uid; uid == account.NoUID {
 			absent = append(absent, strconv.Quote(backup.User))
 		} else {
 			r.Upload = append(r.Upload, backup)
@@ -131,12 +135,30 @@ func importBackups(backups []wire.Backup, enforceRoot bool) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("%d changed, %d unchanged\n", imported.Changed, imported.Unchanged)
+	if err := printImported(imported, asJSON); err != nil {
+		return err
+	}
 	if len(absent) > 0 {
 		return hint.New("these accounts do not exist here, and were left out: "+strings.Join(absent, ", "),
 			"create them, and import the file again")
 	}
 	return nil
+}
+
+func printImported(imported wire.Imported, asJSON bool) error {
+	if asJSON {
+		return printJSON(imported)
+	}
+	out := bufio.NewWriter(os.Stdout)
+	for _, change := range imported.Accounts {
+		if change.Refused {
+			fmt.Fprintf(out, "%s: skipped, since it would go from %s to %s; --loosen allows that\n", change.User, change.Before, change.After)
+		} else {
+			fmt.Fprintf(out, "%s: was %s, and is now %s\n", change.User, change.Before, change.After)
+		}
+	}
+	fmt.Fprintf(out, "%d changed, %d unchanged\n", imported.Changed, imported.Unchanged)
+	return out.Flush()
 }
 
 // localUIDs reads /etc/passwd once, where a look-up for each name would read it each time.

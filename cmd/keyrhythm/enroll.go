@@ -2,12 +2,11 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
-	"keyrhythm/cli/chart"
+	"keyrhythm/account"
 	"keyrhythm/cli/client"
 	"keyrhythm/cli/libpam"
 	"keyrhythm/cli/terminal"
@@ -18,19 +17,21 @@ import (
 )
 
 func enrollCommand() *cobra.Command {
-	var add, enforceRoot bool
+	var add bool
+	options := wire.Command{Action: wire.ActionEnroll}
 	command := &cobra.Command{
 		Use:   "enroll [USER]",
 		Short: "Learn how a person types their password",
-		Long: `Check the password, take ten entries of it, and print recovery codes.
+		Long: `Check the password, take ten entries of it and five of a phrase, and print
+recovery codes. Enter skips the phrase.
 
 An enrollment that root makes at the keyboard is enforced at once. One that users
-make alone, or over ssh, is on trial until a real login passes.`,
+make alone, or over ssh, refuses nothing until a real login has passed.`,
 		Example: "  sudo keyrhythm enroll alice\n  keyrhythm enroll --add",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			if !add {
-				return enroll(args, enforceRoot)
+				return enroll(args, options)
 			}
 			err := tell(args, wire.Command{Action: wire.ActionAdd})
 			if err == nil {
@@ -40,26 +41,46 @@ make alone, or over ssh, is on trial until a real login passes.`,
 		},
 	}
 	command.Flags().BoolVar(&add, "add", false, "add another layout or keyboard to the profile")
-	command.Flags().BoolVar(&enforceRoot, "enforce-root", false, "enforce root's own profile, which is otherwise only observed")
+	command.Flags().BoolVar(&options.EnforceRoot, "enforce-root", false, "enforce root's own profile, which is otherwise only observed")
+	command.Flags().BoolVar(&options.NoPhrase, "no-phrase", false, "do not ask for a phrase")
 	command.MarkFlagsMutuallyExclusive("add", "enforce-root")
 	return command
 }
 
-func enroll(args []string, enforceRoot bool) error {
+func phraseCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "phrase [USER]",
+		Short: "Add or change the phrase that is asked for when the password leaves doubt",
+		Long: `Add or change the phrase: 30 to 45 ordinary characters, typed five times. It is no
+secret. It is shown and asked for when the password's typing leaves doubt, and when
+the password was pasted or has been changed. Setting it takes what a login takes.`,
+		Example: "  keyrhythm phrase",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			err := tell(args, wire.Command{Action: wire.ActionPhrase})
+			if err == nil {
+				fmt.Println("The phrase is set.")
+			}
+			return err
+		},
+	}
+}
+
+func enroll(args []string, command wire.Command) error {
 	r, err := request(args, wire.Command{Action: wire.ActionList})
 	if err != nil {
 		return err
 	}
 	name := r.Account.Name
-	if r.Account.UID == noUID {
+	if r.Account.UID == account.NoUID {
 		return hint.New(fmt.Sprintf("there is no account %q", name), `"getent passwd" lists the accounts`)
 	}
 	// Asking first means that nobody types a password for a daemon that will not take it.
-	existing, err := client.One[[]wire.Summary](r)
+	existing, err := client.Rows[wire.Summary](r)
 	if err != nil {
 		return err
 	}
-	if len(existing) > 0 {
+	if len(existing) > 0 && existing[0].State != string(account.Learning) {
 		r.Person.Show(name + " is enrolled already. This replaces the profile and its recovery codes.")
 	}
 	for _, finding := range doctor.EnrollWarnings(root(), name) {
@@ -74,12 +95,8 @@ func enroll(args []string, enforceRoot bool) error {
 		r.Person.Show("warning: a password of under 8 characters carries little rhythm")
 	}
 	r.Person.Show("Type it ten more times, the way you always do. Ctrl-C cancels.")
-	r.Command = wire.Command{Action: wire.ActionEnroll, EnforceRoot: enforceRoot}
-	codes, err := client.One[wire.Codes](r)
-	if err == nil {
-		printCodes(codes)
-	}
-	return err
+	r.Command = command
+	return deliverCodes(r, printCodes)
 }
 
 // checkedPassword asks for an account's password, and has PAM confirm it.
@@ -117,63 +134,4 @@ func (c *passwordCheck) Ask(prompt string, secret bool) ([]byte, error) {
 	}
 	answer, _, err := terminal.ReadEntry(prompt)
 	return answer, err
-}
-
-func printCodes(codes wire.Codes) {
-	fmt.Printf("\nRecovery codes for %s. Keep them off this machine; they are not shown again.\n", codes.User)
-	fmt.Print("With the password, each lets you in once when your typing does not.\n\n")
-	for _, code := range codes.Codes {
-		fmt.Println("  " + code)
-	}
-}
-
-func recoveryCommand() *cobra.Command {
-	var asJSON bool
-	command := &cobra.Command{
-		Use:     "recovery [USER]",
-		Short:   "Issue new recovery codes in place of the old",
-		Example: "  keyrhythm recovery\n  sudo keyrhythm recovery alice --json > alice-codes.json",
-		Args:    cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			codes, err := ask[wire.Codes](args, wire.Command{Action: wire.ActionRecovery})
-			if err != nil {
-				return err
-			}
-			if asJSON {
-				return printJSON(codes)
-			}
-			printCodes(codes)
-			return nil
-		},
-	}
-	command.Flags().BoolVar(&asJSON, "json", false, "print JSON, for escrow")
-	return command
-}
-
-func testCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "test [USER]",
-		Short: "Type the password once and see the verdict",
-		Long: `Type the password once and see the verdict. Nothing is learned. Unless root runs
-it, a rejection counts towards the ten that lock the account.`,
-		Example: "  keyrhythm test",
-		Args:    cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			verdict, err := ask[wire.Verdict](args, wire.Command{Action: wire.ActionTest})
-			if err != nil {
-				return err
-			}
-			colour := chart.Colour(os.Stdout)
-			figures := fmt.Sprintf("score %.2f, threshold %.2f", verdict.Score, verdict.Threshold)
-			if verdict.Accepted {
-				fmt.Printf("%s (%s)\n", chart.Green.Paint("accepted", colour), figures)
-				return nil
-			}
-			fmt.Printf("%s (%s): %s\n", chart.Red.Paint("rejected", colour), figures, verdict.Reason)
-			if verdict.Score <= verdict.Threshold {
-				fmt.Println("A try is judged together with the rejections just before it.")
-			}
-			return exitStatus(1)
-		},
-	}
 }

@@ -109,7 +109,7 @@ func (e *evaluation) options(given func(flag string) bool) (options evaluate.Opt
 	if p.Detector, err = e.chooseDetector(given); err != nil {
 		return options, err
 	}
-	if p.Strictness, err = config.OneOf("--strictness", e.strictness, config.Strictnesses); err != nil {
+	if p.Strictness, err = config.OneOf("--strictness", e.strictness, policy.Strictnesses); err != nil {
 		return options, err
 	}
 	if options, err = evaluate.Preset(evaluate.Protocol(e.protocol), p); err != nil {

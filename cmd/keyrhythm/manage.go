@@ -1,8 +1,11 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
+	"keyrhythm/internal/config"
 	"keyrhythm/internal/hint"
 	"keyrhythm/internal/wire"
 )
@@ -29,7 +32,7 @@ func pauseCommand() *cobra.Command {
 		Example: "  sudo keyrhythm pause alice --for 3d",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			duration, err := parseDuration(period)
+			duration, err := config.ParseDuration(period)
 			if err != nil {
 				return err
 			}
@@ -66,7 +69,7 @@ func grantCommand() *cobra.Command {
 		Use:   "grant USER",
 		Short: "Let one login pass on the password alone, as a recovery code would",
 		Long: `Let one login in the next 24 hours pass on the password alone, as a recovery code
-would. Use it after resetting a forgotten password.`,
+would. For an account that is required to enroll, it extends the grace period.`,
 		Example: "  sudo passwd alice && sudo keyrhythm grant alice",
 		Args:    cobra.ExactArgs(1),
 		RunE:    sending(wire.ActionGrant),
@@ -75,20 +78,34 @@ would. Use it after resetting a forgotten password.`,
 
 func setCommand() *cobra.Command {
 	change := wire.Command{Action: wire.ActionSet}
+	var asJSON bool
 	command := &cobra.Command{
 		Use:     "set USER",
-		Short:   "Set an account's own mode or strictness",
+		Short:   "Set an account's own mode, strictness or use of the phrase",
 		Example: "  sudo keyrhythm set alice --mode observe\n  sudo keyrhythm set alice --strictness strict",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			if change.Mode == "" && change.Strictness == "" {
-				return hint.New("there is nothing to set", "give --mode or --strictness")
+			if change.Mode == "" && change.Strictness == "" && change.Phrase == "" {
+				return hint.New("there is nothing to set", "give --mode, --strictness or --phrase")
 			}
-			return tell(args, change)
+			result, err := ask[wire.Changed](args, change)
+			switch {
+			case err != nil:
+				return err
+			case asJSON:
+				return printJSON(result)
+			case result.Changed:
+				fmt.Println("changed")
+			default:
+				fmt.Println("unchanged")
+			}
+			return nil
 		},
 	}
 	command.Flags().StringVar(&change.Mode, "mode", "", "enforce, observe, or default to follow the configuration")
 	command.Flags().StringVar(&change.Strictness, "strictness", "", "lenient, balanced, strict, or default")
+	command.Flags().StringVar(&change.Phrase, "phrase", "", "when-unsure, always, or default")
+	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	command.Flags().BoolVar(&change.EnforceRoot, "enforce-root", false, "allow --mode enforce for root")
 	return command
 }

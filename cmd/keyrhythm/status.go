@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"keyrhythm/cli/chart"
-	"keyrhythm/cli/client"
 	"keyrhythm/internal/hint"
 	"keyrhythm/internal/wire"
+	"keyrhythm/policy"
 )
 
 // printTable prints rows in columns. The cells may hold what callers claimed, so they are made printable.
@@ -45,14 +45,7 @@ func listCommand() *cobra.Command {
 		Example: "  sudo keyrhythm list --json",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			r, err := request(nil, wire.Command{Action: wire.ActionList, Everyone: true})
-			summaries := []wire.Summary{}
-			if err == nil {
-				err = client.Each(r, func(some []wire.Summary) error {
-					summaries = append(summaries, some...)
-					return nil
-				})
-			}
+			summaries, err := askAll[wire.Summary](wire.Command{Action: wire.ActionList, Everyone: true})
 			switch {
 			case err != nil:
 				return err
@@ -102,13 +95,22 @@ func printStatus(status wire.Status) error {
 		lately = fmt.Sprintf("%d of the last %d tries were rejected, or would have been (%.0f%%)",
 			status.Rejected, status.Judged, 100*float64(status.Rejected)/float64(status.Judged))
 	}
+	phrase := `none; "keyrhythm phrase" adds one`
+	if status.HasPhrase {
+		phrase = "asked for " + strings.ReplaceAll(status.PhraseUse, "-", " ")
+	}
+	codes := fmt.Sprintf("%d left", status.CodesLeft)
+	if status.EscrowLeft > 0 {
+		codes += fmt.Sprintf(", and %d with an administrator", status.EscrowLeft)
+	}
 	rows := [][]string{
 		{status.User, status.Description},
 		{"profile", fmt.Sprintf("%d entries, enrolled %s", status.Entries, when(status.Enrolled))},
 		{"keyboards", cmp.Or(strings.Join(status.Keyboards, ", "), "none, so presses only")},
 		{"detector", status.Detector + ", " + status.Strictness},
-		{"recovery codes", fmt.Sprintf("%d left", status.CodesLeft)},
-		{"streak", fmt.Sprintf("%d rejected since the last pass", status.Rejections)},
+		{"phrase", phrase},
+		{"recovery codes", codes},
+		{"rejections", fmt.Sprintf("%d since the last pass; %d lock the account", status.Rejections, policy.MaxRejections)},
 		{"lately", lately},
 	}
 	if status.Problem != "" {
@@ -118,8 +120,8 @@ func printStatus(status wire.Status) error {
 	for _, d := range status.Recent {
 		if d.Score != nil && d.Threshold != nil {
 			points = append(points, chart.Point{
-				Label: d.At.Local().Format("Jan _2 15:04 ") + d.Service, Score: *d.Score, Threshold: *d.Threshold,
-				Accepted: strings.Contains(d.Verdict, "accept"),
+				Label: d.At.Local().Format("Jan _2 15:04 ") + d.Service, Score: *cmp.Or(d.Combined, d.Score), Threshold: *d.Threshold,
+				Accepted: d.Verdict.Passed(),
 			})
 		}
 	}
@@ -161,7 +163,7 @@ done to profiles: journalctl -u keyrhythmd`,
 			}
 			rows := [][]string{{"TIME", "USER", "SERVICE", "FROM", "VERDICT", "REASON"}}
 			for _, d := range decisions {
-				rows = append(rows, []string{when(d.At), d.User, d.Service, cmp.Or(d.RemoteHost, d.TTY), d.Verdict, d.Reason})
+				rows = append(rows, []string{when(d.At), d.User, d.Service, cmp.Or(d.RemoteHost, d.TTY), string(d.Verdict), d.Reason})
 			}
 			return printTable(rows)
 		},

@@ -85,7 +85,7 @@ func show(machine *rig.Rig) error {
 		}
 		if decision.Score != nil {
 			score = fmt.Sprintf("score %.2f", *decision.Score)
-			points = append(points, chart.Point{Label: s.who, Score: *decision.Score, Threshold: *decision.Threshold, Accepted: passed})
+			points = append(points, chart.Point{Label: s.who, Score: *decision.Combined, Threshold: *decision.Threshold, Accepted: passed})
 		}
 		fmt.Printf("  %-20s %s  %-12s %s\n", s.who, verdict, score, decision.Reason)
 		if passed != s.expected {

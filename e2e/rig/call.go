@@ -20,11 +20,13 @@ type Result int
 
 // The results. With the stack of "other", libpam turns the module's PAM_IGNORE into PAM_PERM_DENIED.
 const (
-	Success     Result = 0
-	Ignored     Result = 6
-	AuthError   Result = 7
-	Unavailable Result = 9
-	Aborted     Result = 26
+	Success    Result = 0
+	Ignored    Result = 6
+	AuthError  Result = 7
+	HandedOver Result = 8
+
+	// Unavailable is an AuthError with the module's message that the daemon is not answering.
+	Unavailable Result = -1
 )
 
 // Call is one run of a PAM application.
@@ -95,6 +97,9 @@ func (r *Rig) Run(call Call) (outcome Outcome, err error) {
 	_, _ = io.WriteString(answers, "\n") // Wait reports an application that has gone
 	for lines := bufio.NewScanner(questions); lines.Scan(); {
 		err = cmp.Or(err, outcome.follow(call, lines.Text(), answers))
+	}
+	if outcome.Result == AuthError && strings.Contains(strings.Join(outcome.Said, ""), "keyrhythmd is not answering") {
+		outcome.Result = Unavailable
 	}
 	return outcome, cmp.Or(host.Wait(), err)
 }

@@ -3,6 +3,7 @@
 package rig
 
 import (
+	"strings"
 	"time"
 
 	"keyrhythm/cli/client"
@@ -18,13 +19,19 @@ type Person struct {
 	Next     func() rhythm.Entry
 	Keyboard *keyboard.Keyboard // nil for someone at the far end of ssh
 	Keys     string             // the keys pressed, where they are not the password's characters
+
+	Phrase     string // answers the prompts for one; with none, an enrollment asks for none
+	NextPhrase func() rhythm.Entry
 }
 
 // Show ignores a message.
 func (Person) Show(string) {}
 
-// Type types the password.
-func (p Person) Type(string) ([]keystroke.Keystroke, error) {
+// Type types the password or the phrase.
+func (p Person) Type(prompt string) ([]keystroke.Keystroke, error) {
+	if strings.Contains(prompt, "Phrase") {
+		p.Password, p.Next, p.Keys = p.Phrase, p.NextPhrase, ""
+	}
 	entry := p.Next()
 	var keys []keystroke.Keystroke
 	var at time.Duration
@@ -50,10 +57,18 @@ func (r *Rig) Request(account client.Account, command wire.Command, person Perso
 
 // Enroll has root enroll a person, and returns their recovery codes.
 func (r *Rig) Enroll(account client.Account, person Person) ([]string, error) {
-	request := r.Request(account, wire.Command{Action: wire.ActionEnroll}, person)
+	request := r.Request(account, wire.Command{Action: wire.ActionEnroll, NoPhrase: person.Phrase == ""}, person)
 	request.Password = []byte(person.Password)
-	codes, err := client.One[wire.Codes](request)
-	return codes.Codes, err
+	return Codes(request)
+}
+
+// Codes runs a command that issues recovery codes, and returns them.
+func Codes(request client.Request) (codes []string, err error) {
+	err = client.Deliver(request, func(issued wire.Codes) error {
+		codes = issued.Codes
+		return nil
+	})
+	return codes, err
 }
 
 // Status returns an account's status, once any login in progress has been saved.

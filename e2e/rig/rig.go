@@ -36,6 +36,9 @@ var (
 // Password is every account's first password.
 const Password = "orbit7Walnut"
 
+// Phrase is a phrase for a simulated person to enroll.
+const Phrase = "quiet river under seven green hills"
+
 // Rig is one machine in a folder.
 type Rig struct {
 	Root     paths.Root

@@ -4,60 +4,51 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"keyrhythm/account"
 	"keyrhythm/detector"
 	"keyrhythm/internal/hint"
 )
 
+// Markers list the services that are exceptions, and the module reads at most 8 KiB of one.
 const (
-	maxFileSize = 1 << 20
-	settings    = "the settings are detector, strictness, mode, self_service, without_password and remote, " +
-		"and below them the tables [remote_for.user], [remote_for.group] and [remote_for.service], " +
-		"where a name with a dot needs quotes"
+	maxServices    = 100
+	maxServiceName = 48
 )
 
-// Load reads a configuration file. With no file, it returns the defaults.
-func Load(path string) (Config, error) {
-	text, err := Read(path)
-	if err != nil {
-		return Config{}, err
-	}
-	return Parse(path, text)
+var (
+	plainKeys  = []string{"detector", "self_service", "without_password", "grace"}
+	scopedKeys = []string{"mode", "strictness", "phrase", "remote"}
+	listKeys   = []string{"exempt", "auto_enroll", "require", "acknowledge"}
+	allKeys    = slices.Concat(scopedKeys, plainKeys, listKeys)
+	scopes     = []string{"user", "group", "service"}
+
+	whatExists = "the settings are " + strings.Join(allKeys, ", ") + ", and below them tables such as " +
+		"[mode_for.user], [strictness_for.group] and [remote_for.service], where a name with a dot needs quotes"
+)
+
+func (c *Config) scoped(key string) scoped {
+	return map[string]scoped{"mode": &c.Mode, "strictness": &c.Strictness, "phrase": &c.Phrase, "remote": &c.Remote}[key]
 }
 
-// Read returns a configuration file's text, which is empty if there is no file.
-func Read(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	var text []byte
-	if err == nil {
-		defer func() { _ = file.Close() }()
-		text, err = io.ReadAll(io.LimitReader(file, maxFileSize+1))
-	}
-	if err != nil {
-		return nil, hint.New(err.Error(), "make it a file that the user keyrhythm can read (mode 644)")
-	}
-	if len(text) > maxFileSize {
-		return nil, hint.New(path+" is over 1 MiB", "use [remote_for.group] in place of a long list of users")
-	}
-	return text, nil
+func (c *Config) list(key string) *[]string {
+	return map[string]*[]string{
+		"exempt": &c.Exempt, "auto_enroll": (*[]string)(&c.AutoEnroll), "require": (*[]string)(&c.Require), "acknowledge": &c.Acknowledge,
+	}[key]
 }
 
-// Parse reads a configuration's text. Errors name the path and the line.
+// parse adds one file's settings. Errors name the path and the line.
 //
 // It walks the syntax tree, because decoding into a struct loses the line of a bad value.
-func Parse(path string, text []byte) (Config, error) {
-	r := reader{config: Default(), path: path, seen: map[string]bool{}}
+func (c *Config) parse(path string, text []byte, accepted bool) error {
+	r := reader{config: c, path: path, accepted: accepted, seen: map[string]bool{}}
 	r.parser.Reset(bytes.TrimPrefix(text, []byte("\ufeff")))
 	var table []string
 	for r.parser.NextExpression() {
@@ -65,29 +56,30 @@ func Parse(path string, text []byte) (Config, error) {
 		if node.Kind != unstable.KeyValue {
 			table = r.keyOf(nil, node)
 		} else if err := r.assign(table, node); err != nil {
-			return Config{}, err
+			return r.locate(err)
 		}
 	}
 	if err := r.parser.Error(); err != nil {
 		if syntax, ok := errors.AsType[*unstable.ParserError](err); ok {
 			r.place = r.parser.Range(syntax.Highlight)
 		}
-		return Config{}, r.locate(hint.New(err.Error(), `write each setting as name = "value", with the quotes, in UTF-8`))
+		return r.locate(hint.New(err.Error(), `write each setting as name = "value", with the quotes, in UTF-8`))
 	}
-	return r.config, nil
+	return nil
 }
 
 type reader struct {
-	parser unstable.Parser
-	config Config
-	path   string
-	place  unstable.Range // of the key last read
-	seen   map[string]bool
+	parser   unstable.Parser
+	config   *Config
+	path     string
+	accepted bool           // the file has been in force, so what is merely suspect stands
+	place    unstable.Range // of the key last read
+	seen     map[string]bool
 }
 
 func (r *reader) locate(err error) error {
 	line := r.parser.Shape(r.place).Start.Line
-	return hint.New(fmt.Sprintf("%s:%d: %v", r.path, line, err), hint.Of(err, settings))
+	return hint.New(fmt.Sprintf("%s:%d: %v", r.path, line, err), hint.Of(err, whatExists))
 }
 
 func (r *reader) keyOf(table []string, node *unstable.Node) []string {
@@ -114,47 +106,101 @@ func (r *reader) assign(table []string, node *unstable.Node) error {
 	}
 	name := strings.Join(key, ".")
 	if r.seen[name] {
-		return r.locate(hint.New(fmt.Sprintf("%q is set twice", name), "remove one of the two lines"))
+		return hint.New(fmt.Sprintf("%q is set twice", name), "remove one of the two lines")
 	}
 	r.seen[name] = true
-	if err := r.config.set(key, name, string(value.Data)); err != nil {
-		return r.locate(err)
+
+	setting, isRule := strings.CutSuffix(key[0], "_for")
+	switch {
+	case len(key) == 1 && slices.Contains(listKeys, name):
+		return r.config.extend(name, value)
+	case len(key) == 1:
+		return r.config.set(name, string(value.Data))
+	case len(key) != 3 || !isRule || !slices.Contains(scopedKeys, setting) || !slices.Contains(scopes, key[1]):
+		return fmt.Errorf("unknown setting %q", name)
+	case !r.accepted && slices.Contains(allKeys, strings.ToLower(string(r.parser.Raw(r.place)))):
+		return hint.New(fmt.Sprintf("%s is below [%s.%s], so it is read as the name of a %s", key[2], key[0], key[1], key[1]),
+			"move the line above the first table or, if that is really a name, put it in quotes")
 	}
-	return nil
+	return r.config.setRule(setting, key[1], key[2], string(value.Data))
 }
 
-func (c *Config) set(key []string, name, value string) (err error) {
-	exceptions := map[string]map[string]Remote{"user": c.RemoteFor.User, "group": c.RemoteFor.Group, "service": c.RemoteFor.Service}
-	switch {
-	case name == "detector":
-		c.Detector, err = OneOf(name, value, detector.Names())
-	case name == "strictness":
-		c.Strictness, err = OneOf(name, value, Strictnesses)
-	case name == "mode":
-		c.Mode, err = OneOf(name, value, Modes)
-	case name == "self_service":
-		value, err = OneOf(name, value, []string{"true", "false"})
+func (c *Config) set(key, value string) (err error) {
+	switch key {
+	case "detector":
+		c.Detector, err = OneOf(key, value, detector.Names())
+	case "self_service":
+		value, err = OneOf(key, value, []string{"true", "false"})
 		c.SelfService = value == "true"
-	case name == "without_password":
-		c.WithoutPassword, err = OneOf(name, value, []WithoutPassword{AskForPassword, SkipCheck})
-	case name == "remote":
-		c.Remote, err = OneOf(name, value, remotes)
-	case len(key) == 3 && key[0] == "remote_for" && exceptions[key[1]] != nil:
-		exceptions[key[1]][key[2]], err = OneOf(strconv.Quote(name), value, remotes)
+	case "without_password":
+		c.WithoutPassword, err = OneOf(key, value, []WithoutPassword{AskForPassword, SkipCheck})
+	case "grace":
+		c.Grace, err = ParseDuration(value)
 	default:
-		err = fmt.Errorf("unknown setting %q", name)
+		if !slices.Contains(scopedKeys, key) {
+			return fmt.Errorf("unknown setting %q", key)
+		}
+		err = c.scoped(key).set(key, "", "", value)
 	}
 	return err
 }
 
-// OneOf returns the choice that value spells, in any letter case.
-func OneOf[T ~string](setting, value string, choices []T) (T, error) {
-	var names []string
-	for _, choice := range choices {
-		if strings.EqualFold(strings.TrimSpace(value), string(choice)) {
-			return choice, nil
-		}
-		names = append(names, string(choice))
+func (c *Config) setRule(setting, scope, name, value string) error {
+	if scope == "service" {
+		name = strings.ToLower(name) // as libpam has it
 	}
-	return "", hint.New(fmt.Sprintf("%s cannot be %q", setting, value), "use one of: "+strings.Join(names, ", "))
+	if err := checkName(name); err != nil {
+		return err
+	}
+	if err := c.scoped(setting).set(strconv.Quote(setting+"_for."+scope+"."+name), scope, name, value); err != nil {
+		return err
+	}
+	return c.checkServices()
+}
+
+// extend adds to a list. One name needs no brackets.
+func (c *Config) extend(key string, value *unstable.Node) error {
+	items := []*unstable.Node{value}
+	if value.Kind == unstable.Array {
+		items = nil
+		for children := value.Children(); children.Next(); {
+			items = append(items, children.Node())
+		}
+	}
+	list := c.list(key)
+	for _, item := range items {
+		name := strings.TrimSpace(string(item.Data))
+		if item.Kind != unstable.String || strings.Contains(name, ",") {
+			return hint.New(key+" must be a list of names", fmt.Sprintf(`write it as %s = ["one", "another"]`, key))
+		}
+		if key == "exempt" {
+			name = strings.ToLower(name)
+		}
+		if err := checkName(name); err != nil {
+			return err
+		}
+		*list = append(*list, name)
+	}
+	*list = sorted(*list)
+	return c.checkServices()
+}
+
+func checkName(name string) error {
+	if name == "" || name == "@" || !utf8.ValidString(name) || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return hint.New(fmt.Sprintf("%q is not a name", name), "remove it, or type it again")
+	}
+	return nil
+}
+
+func (c *Config) checkServices() error {
+	services := slices.Concat(c.Exempt, names(c.Mode.Service))
+	if len(services) > maxServices {
+		return hint.New(fmt.Sprintf("exempt and mode_for name over %d services", maxServices), "take pam_keyrhythm.so out of the shared stack instead")
+	}
+	for _, service := range services {
+		if len(service) > maxServiceName || !account.ValidName(service) {
+			return hint.New(fmt.Sprintf("%q is not a PAM service", service), fmt.Sprintf("give its file's name in /etc/pam.d, of up to %d bytes", maxServiceName))
+		}
+	}
+	return nil
 }

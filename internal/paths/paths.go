@@ -17,6 +17,9 @@ func (r Root) Join(path string) string { return filepath.Join(string(r), path) }
 // Config is the configuration file.
 func (r Root) Config() string { return r.Join("/etc/keyrhythm/config.toml") }
 
+// ConfigFolder holds more configuration files.
+func (r Root) ConfigFolder() string { return r.Join("/etc/keyrhythm/conf.d") }
+
 // Disabled is the file that turns everything off.
 func (r Root) Disabled() string { return r.Join("/etc/keyrhythm/disabled") }
 

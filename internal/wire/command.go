@@ -1,11 +1,18 @@
 package wire
 
-import "time"
+import (
+	"time"
+
+	"keyrhythm/internal/hint"
+)
 
 // Data lists what a Data frame can hold.
 type Data interface {
-	Command | Health | Status | []Summary | []Decision | Codes | Verdict | Imported
+	Command | Health | Status | []Summary | []Decision | Codes | Verdict | Imported | Changed | []ReportRow
 }
+
+// Row lists what is sent in batches, as slices.
+type Row interface{ Summary | ReportRow }
 
 // Action names a CLI command.
 type Action string
@@ -16,16 +23,19 @@ const (
 	ActionList     Action = "list"     // []Summary, in batches
 	ActionStatus   Action = "status"   // Status
 	ActionLog      Action = "log"      // []Decision
-	ActionEnroll   Action = "enroll"   // Codes
+	ActionEnroll   Action = "enroll"   // Codes, which the CLI answers once it has written them out
 	ActionAdd      Action = "add"      // nothing
 	ActionTest     Action = "test"     // Verdict
 	ActionDelete   Action = "delete"   // nothing
-	ActionRecovery Action = "recovery" // Codes
+	ActionRecovery Action = "recovery" // likewise Codes
+	ActionEscrow   Action = "escrow"   // likewise Codes
+	ActionPhrase   Action = "phrase"   // nothing
+	ActionReport   Action = "report"   // []ReportRow, in batches
 	ActionPause    Action = "pause"    // nothing
 	ActionResume   Action = "resume"   // nothing
 	ActionUnlock   Action = "unlock"   // nothing
 	ActionGrant    Action = "grant"    // nothing
-	ActionSet      Action = "set"      // nothing
+	ActionSet      Action = "set"      // Changed
 	ActionExport   Action = "export"   // a Backup for each account
 	ActionImport   Action = "import"   // Imported, after the CLI has sent Count Backups
 )
@@ -37,6 +47,10 @@ type Command struct {
 	EnforceRoot bool          `json:"enforce_root,omitzero"`
 	Mode        string        `json:"mode,omitzero"`
 	Strictness  string        `json:"strictness,omitzero"`
+	Phrase      string        `json:"phrase,omitzero"`
+	NoPhrase    bool          `json:"no_phrase,omitzero"`
+	Force       bool          `json:"force,omitzero"`
+	Loosen      bool          `json:"loosen,omitzero"`
 	Duration    time.Duration `json:"duration,omitzero"`
 	Count       int           `json:"count,omitzero"`
 }
@@ -44,18 +58,19 @@ type Command struct {
 // LongestLog is the most decisions that one Command can ask for.
 const LongestLog = 10_000
 
-// Default, as a Command's Mode or Strictness, follows the configuration again.
+// Default, as a Command's Mode, Strictness or Phrase, follows the configuration again.
 const Default = "default"
 
-// Health is the daemon's account of itself. Only root learns of Damaged and Enrolled.
+// Health is the daemon's account of itself. Only root learns of Damaged, Enrolled and Problems.
 type Health struct {
-	Version     string   `json:"version"`
-	Capturing   bool     `json:"capturing"`
-	Keyboards   []string `json:"keyboards"`
-	ConfigError string   `json:"config_error"`
-	StoreError  string   `json:"store_error"`
-	Damaged     []string `json:"damaged"`
-	Enrolled    int      `json:"enrolled"`
+	Version     string       `json:"version"`
+	Capturing   bool         `json:"capturing"`
+	Keyboards   []string     `json:"keyboards"`
+	ConfigError string       `json:"config_error"`
+	StoreError  string       `json:"store_error"`
+	Damaged     []string     `json:"damaged"`
+	Enrolled    int          `json:"enrolled"`
+	Problems    []hint.Error `json:"problems"`
 }
 
 // Summary is an account's line in a list.
@@ -77,6 +92,9 @@ type Status struct {
 	Strictness  string     `json:"strictness"`
 	Keyboards   []string   `json:"keyboards"`
 	CodesLeft   int        `json:"codes_left"`
+	EscrowLeft  int        `json:"escrow_codes_left"`
+	HasPhrase   bool       `json:"has_phrase"`
+	PhraseUse   string     `json:"phrase"`
 	Enrolled    time.Time  `json:"enrolled,omitzero"`
 	PausedUntil time.Time  `json:"paused_until,omitzero"`
 	Judged      int        `json:"recently_judged"`
@@ -84,18 +102,35 @@ type Status struct {
 	Recent      []Decision `json:"recent"`
 }
 
+// VerdictName is what came of a try.
+type VerdictName string
+
+// The verdicts.
+const (
+	Accepted    VerdictName = "accepted"
+	Rejected    VerdictName = "rejected" // by the typing
+	Refused     VerdictName = "refused"  // for any other reason
+	Skipped     VerdictName = "skipped"
+	WouldAccept VerdictName = "would-accept"
+	WouldReject VerdictName = "would-reject"
+)
+
+// Passed reports whether the try was accepted, or would have been.
+func (v VerdictName) Passed() bool { return v == Accepted || v == WouldAccept }
+
 // Decision is one line of an account's log.
 type Decision struct {
-	At         time.Time `json:"at"`
-	User       string    `json:"user"`
-	Service    string    `json:"service"`
-	TTY        string    `json:"tty"`
-	RemoteHost string    `json:"remote_host"`
-	Keyboard   string    `json:"keyboard"`
-	Verdict    string    `json:"verdict"`
-	Reason     string    `json:"reason"`
-	Score      *float64  `json:"score,omitempty"`
-	Threshold  *float64  `json:"threshold,omitempty"`
+	At         time.Time   `json:"at"`
+	User       string      `json:"user"`
+	Service    string      `json:"service"`
+	TTY        string      `json:"tty"`
+	RemoteHost string      `json:"remote_host"`
+	Keyboard   string      `json:"keyboard"`
+	Verdict    VerdictName `json:"verdict"`
+	Reason     string      `json:"reason"`
+	Score      *float64    `json:"score,omitempty"`
+	Combined   *float64    `json:"combined,omitempty"` // with the rejections before it
+	Threshold  *float64    `json:"threshold,omitempty"`
 }
 
 // Codes are fresh recovery codes, which nothing can show a second time.
@@ -110,10 +145,40 @@ type Verdict struct {
 	Reason    string  `json:"reason"`
 	Score     float64 `json:"score"`
 	Threshold float64 `json:"threshold"`
+	Warning   string  `json:"warning,omitzero"`
 }
 
 // Imported counts what an import did.
 type Imported struct {
-	Changed   int `json:"changed"`
-	Unchanged int `json:"unchanged"`
+	Changed   int               `json:"changed"`
+	Unchanged int               `json:"unchanged"`
+	Accounts  []ImportedAccount `json:"accounts"` // whose enforcement changed, or would have
+}
+
+// ImportedAccount is a change in one account's enforcement.
+type ImportedAccount struct {
+	User    string `json:"user"`
+	Before  string `json:"before"`
+	After   string `json:"after"`
+	Refused bool   `json:"refused"` // since it would loosen it
+}
+
+// Changed says whether a command changed anything.
+type Changed struct {
+	Changed bool `json:"changed"`
+}
+
+// ReportRow says whether an account is safe to enforce. The counts are of its last 50 logins at most.
+type ReportRow struct {
+	User      string    `json:"user"`
+	State     string    `json:"state"`
+	Required  bool      `json:"required"`
+	Deadline  time.Time `json:"deadline,omitzero"`
+	HasPhrase bool      `json:"has_phrase"`
+	Logins    int       `json:"logins"`
+	Asked     int       `json:"asked"`
+	Refused   int       `json:"refused"`
+	Recovered int       `json:"recovered"`
+	CodesLeft int       `json:"codes_left"`
+	ToDo      []string  `json:"to_do,omitzero"`
 }

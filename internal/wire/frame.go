@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 )
 
 // Version is the protocol's version.
@@ -33,7 +34,7 @@ const (
 	KindInfo                   // text to show
 	KindWarn                   // text to show as an error
 	KindAsk                    // a question, to be answered without echo
-	KindTime                   // seconds of patience, then a prompt for a line to time on the terminal
+	KindTime                   // the longest silence in seconds, then a prompt for a line to time on the terminal
 	KindDone                   // a Result
 	KindData                   // JSON, to or from the CLI
 	KindFail                   // a hint.Error in JSON, to the CLI
@@ -49,7 +50,7 @@ const (
 	Ignore             // not keyrhythm's business
 	Refuse             // as if the password were wrong
 	Unavailable        // the daemon cannot serve the request
-	Abort              // refuse, and do not ask again
+	HandOver           // refuse, unless the next module passes
 )
 
 // ErrMalformed reports bytes that are not this protocol.
@@ -91,7 +92,20 @@ func Read(r io.Reader, limit uint32) (Frame, error) {
 }
 
 // WriteData sends a value as a Data frame.
-func WriteData[T Data](w io.Writer, value T) error {
+func WriteData[T Data](w io.Writer, value T) error { return writeJSON(w, value) }
+
+// WriteRows sends rows in batches, so that no frame is too long.
+func WriteRows[T Row](w io.Writer, rows []T) error {
+	const batch = 1000
+	for some := range slices.Chunk(rows, batch) {
+		if err := writeJSON(w, some); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func writeJSON[T any](w io.Writer, value T) error {
 	body, err := json.Marshal(value)
 	if err != nil {
 		return err
@@ -100,11 +114,15 @@ func WriteData[T Data](w io.Writer, value T) error {
 }
 
 // ParseData decodes a Data frame.
-func ParseData[T Data](frame Frame) (T, error) {
-	var value T
+func ParseData[T Data](frame Frame) (T, error) { return parseJSON[T](frame) }
+
+// ParseRows decodes one batch of rows.
+func ParseRows[T Row](frame Frame) ([]T, error) { return parseJSON[[]T](frame) }
+
+func parseJSON[T any](frame Frame) (value T, err error) {
 	if frame.Kind != KindData {
 		return value, ErrMalformed
 	}
-	err := json.Unmarshal(frame.Body, &value)
+	err = json.Unmarshal(frame.Body, &value)
 	return value, err
 }

@@ -11,6 +11,7 @@ const (
 	OpCheckChange            // the preliminary phase of a password change
 	OpChange                 // its update phase
 	OpCommand                // a Command follows
+	OpFactorPassed           // the module after a hand-over has passed
 )
 
 // Flags are facts that only the client can see.
@@ -21,6 +22,8 @@ const (
 	HasTerminal Flags = 1 << iota // the caller is in the foreground of a terminal
 	Verified                      // the rhythm has already passed on this PAM handle
 	ByRoot                        // root is setting the password
+	Unchecked                     // no module has checked the password yet
+	Fallback                      // the next module takes over where there is doubt
 )
 
 // Hello says who is asking about whom. All of it is the client's own claim.
@@ -60,7 +63,7 @@ func (h *Hello) Encode() []byte {
 // memory, so that wiping the frame wipes them.
 func ParseHello(frame Frame) (Hello, error) {
 	body := frame.Body
-	if frame.Kind != KindHello || len(body) < helloNumbers || body[0] == 0 || body[0] > byte(OpCommand) {
+	if frame.Kind != KindHello || len(body) < helloNumbers || body[0] == 0 || body[0] > byte(OpFactorPassed) {
 		return Hello{}, ErrMalformed
 	}
 	var fields [helloStrings][]byte

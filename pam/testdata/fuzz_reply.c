@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		return 0;
 	assert(reply.kind >= KIND_INFO && reply.kind <= KIND_DONE);
 	assert(strlen(reply.text) <= MAX_TEXT && !strchr(reply.text, '\033'));
-	assert(reply.kind != KIND_TIME || reply.patience > 0);
+	assert(reply.kind != KIND_TIME || reply.timeout > 0);
 	if (reply.result == RESULT_PASS)
 		assert(size == 3 && memcmp(bytes, "\1\7\1", 3) == 0);
 	return 0;

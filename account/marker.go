@@ -1,0 +1,142 @@
+package account
+
+import (
+	"maps"
+	"math"
+	"time"
+
+	"keyrhythm/policy"
+)
+
+// Enforcement is what the PAM module does for an account. pam/markers.c reads these words.
+type Enforcement string
+
+// The kinds of enforcement.
+const (
+	Exempt   Enforcement = "exempt"  // leave the login alone
+	Observe  Enforcement = "observe" // tell the daemon, and do not wait
+	Converse Enforcement = "trial"   // let the daemon ask, but never refuse
+	Enforce  Enforcement = "enforce"
+	Pause    Enforcement = "pause" // observe until a time, then enforce
+	Grace    Enforcement = "grace" // converse until a time, then enforce
+)
+
+// Rule is an enforcement and, for Pause and Grace, when it ends.
+type Rule struct {
+	Enforcement Enforcement
+	Until       int64 // Unix time
+}
+
+// At resolves the rule to Exempt, Observe, Converse or Enforce.
+func (r Rule) At(now time.Time) Enforcement {
+	running := now.Unix() < r.Until
+	switch {
+	case r.Enforcement == Exempt, r.Enforcement == Observe, r.Enforcement == Converse:
+		return r.Enforcement
+	case r.Enforcement == Pause && running:
+		return Observe
+	case r.Enforcement == Grace && running:
+		return Converse
+	}
+	return Enforce
+}
+
+// checksFrom is when the rule has typing checked from. A grace period ends in enrollment, not in a check.
+func (r Rule) checksFrom(now time.Time) int64 {
+	switch r.Enforcement {
+	case Enforce:
+		return now.Unix()
+	case Pause:
+		return max(r.Until, now.Unix())
+	default:
+		return math.MaxInt64
+	}
+}
+
+// Marker is what the module knows of an account without the daemon.
+type Marker struct {
+	Identity
+	Rule
+	Services map[string]Rule // where the rule differs
+}
+
+// Marker derives the account's marker.
+func (a *Account) Marker(s Settings, now time.Time) Marker {
+	mode, services := a.modes(s)
+	marker := Marker{Identity: a.Identity, Rule: a.rule(mode, s, now)}
+	except := func(service string, rule Rule) {
+		if marker.Services == nil {
+			marker.Services = map[string]Rule{}
+		}
+		marker.Services[service] = rule
+	}
+	for service, mode := range services {
+		if rule := a.rule(mode, s, now); rule != marker.Rule {
+			except(service, rule)
+		}
+	}
+	for _, service := range s.Exempt {
+		except(service, Rule{Enforcement: Exempt})
+	}
+	return marker
+}
+
+func (a *Account) rule(mode Mode, s Settings, now time.Time) Rule {
+	if deadline, required := a.Deadline(s); required {
+		return Rule{Grace, max(deadline.Unix(), a.PausedUntil.Unix())}
+	}
+	switch state := a.unpaused(s, now); {
+	case state == Ready, state == Trial && a.TrialPath == policy.Terminal: // these take a prompt
+		return Rule{Enforcement: Converse}
+	case state == Learning, state == Trial, mode == ModeObserve:
+		return Rule{Enforcement: Observe}
+	case now.Before(a.PausedUntil):
+		return Rule{Pause, a.PausedUntil.Unix()}
+	}
+	return Rule{Enforcement: Enforce}
+}
+
+// For returns the rule for logging in through a service.
+func (m Marker) For(service string) Rule {
+	if rule, ok := m.Services[service]; ok {
+		return rule
+	}
+	return m.Rule
+}
+
+// ForChange returns the rule for a password change, which no service's exception loosens.
+func (m Marker) ForChange(now time.Time) Rule { return m.strictest(now) }
+
+func (m Marker) strictest(now time.Time) Rule {
+	strictest := m.Rule
+	for _, rule := range m.Services {
+		if rule.checksFrom(now) < strictest.checksFrom(now) {
+			strictest = rule
+		}
+	}
+	return strictest
+}
+
+// Stricter reports whether the marker has typing checked sooner than the other does, anywhere.
+func (m Marker) Stricter(other Marker, now time.Time) bool {
+	sooner := func(rule, than Rule) bool { return rule.checksFrom(now) < than.checksFrom(now) }
+	return sooner(m.Rule, other.Rule) || sooner(m.strictest(now), other.strictest(now))
+}
+
+// Equal reports whether two markers say the same.
+func (m Marker) Equal(other Marker) bool {
+	return m.Identity == other.Identity && m.Rule == other.Rule && maps.Equal(m.Services, other.Services)
+}
+
+// State is the most that can be said of an account from its marker alone.
+func (m Marker) State(now time.Time) State {
+	switch rule := m.strictest(now); {
+	case rule.Enforcement == Grace && rule.At(now) == Enforce:
+		return Overdue
+	case rule.At(now) == Enforce:
+		return Enforced
+	case rule.Enforcement == Pause:
+		return Paused
+	}
+	return Observed
+}

@@ -1,0 +1,131 @@
+package login
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"keyrhythm/daemon/accounts"
+	"keyrhythm/daemon/conversation"
+	"keyrhythm/daemon/journal"
+	"keyrhythm/policy"
+)
+
+// What follows a login that was accepted on something other than its usual typing.
+// It happens in the same conversation, so there is never a time when any typing
+// passes. Enter skips each offer, so a technician is not learned.
+
+func (a *attempt) hasOffers(step policy.Step) bool {
+	return a.renamed() && step.Reason.IsRecovery() || a.offersUnlock(step) || a.offersTraining(step)
+}
+
+func (a *attempt) mayOffer() bool { return a.enforced && a.purpose == toLogIn && a.login.CanAsk }
+
+// offersUnlock is the way past a screen locker that cannot ask.
+func (a *attempt) offersUnlock(step policy.Step) bool {
+	return a.mayOffer() && a.caller.Root && a.caller.Console && a.caller.Service == "login" &&
+		(step.Reason.IsRecovery() || a.lockerRefusals.has(a.owner.Name))
+}
+
+func (a *attempt) offersTraining(step policy.Step) bool {
+	followed := step.Reason == policy.Match && a.stale && a.vouched() && Checkable(a.password)
+	return a.mayOffer() && a.login.CanTime && (a.opened || a.stale && a.vouched()) && (step.Reason.IsRecovery() || followed)
+}
+
+func (a *attempt) offer(step policy.Step) {
+	if a.renamed() && step.Reason.IsRecovery() {
+		err := a.accounts.Rename(a.owner, a.conn.Target)
+		if journal.Fault(err); err == nil {
+			a.owner = a.conn.Target
+		}
+	}
+	if a.offersUnlock(step) {
+		a.offerUnlock()
+	}
+	if !a.offersTraining(step) {
+		return
+	}
+	a.oldKey = nil
+	collector := a.NewCollector(a.conn, a.password)
+	defer collector.Wipe()
+	err := ErrSkipped
+	if Checkable(a.password) {
+		a.conn.Say("To teach your profile how you type now, type your password a few more times.\nIf you are not its owner, or not now, press Enter.")
+		err = a.train(collector, policy.Password)
+	}
+	// Whoever skips the first offer may be a technician.
+	if a.phrase == "" && (err == nil || !Checkable(a.password)) {
+		_ = a.offerPhrase(collector) // skipping it is the person's right
+	}
+}
+
+func (a *attempt) offerUnlock() {
+	a.lockerRefusals.drop(a.owner.Name)
+	if a.confirms("Is your screen locked, and not letting you in? Type yes, and your password\nalone will unlock it once, within two minutes.", "Unlock it (yes, or Enter to skip): ") {
+		a.screenUnlocks.put(a.owner.Name, struct{}{})
+		a.caller.LogAction(a.owner.Name, "screen-unlock", "")
+		a.conn.Say("Switch back to your screen now, and type your password.")
+	}
+}
+
+func (a *attempt) confirms(message, prompt string) bool {
+	a.conn.Say(message)
+	answer, _ := a.conn.AskTimed(prompt, conversation.Brief)
+	text := bytes.TrimSpace(answer.Text)
+	return bytes.EqualFold(text, []byte("yes")) || bytes.EqualFold(text, []byte("y"))
+}
+
+func (a *attempt) offerPhrase(collector *Collector) error {
+	a.conn.Say("A phrase lets you in when your password's typing does not.")
+	return a.train(collector, policy.Phrase)
+}
+
+// train adds entries to a history beside the others until it is full. Each is saved as it
+// comes, and a history that is left unfinished is taken up again at the next offer.
+func (a *attempt) train(collector *Collector, text policy.Text) error {
+	have := 0
+	_ = a.unsealed(func(_ *accounts.Held, u *accounts.Unsealed) error {
+		if have = u.Unfinished(text, a.path()); text == policy.Phrase {
+			collector.Phrase = u.Phrase
+		}
+		if have == 0 && u.Full(text, a.path()) {
+			a.conn.Say(fmt.Sprintf("A profile holds %d ways of typing, so this replaces the one that you used longest ago.", policy.MaxVariants))
+		}
+		return nil
+	})
+	for have < text.EnrollmentSize() {
+		sample, err := collector.Next(text, have)
+		if errors.Is(err, errOutOfTime) {
+			a.conn.Say("That is all there is time for. What you typed is kept.")
+		}
+		if err != nil {
+			return err
+		}
+		err = a.unsealed(func(h *accounts.Held, u *accounts.Unsealed) error {
+			if err := h.Readable(); err != nil || !u.Opened && !a.vouched() {
+				return errors.Join(err, ErrSkipped)
+			}
+			key := a.key
+			if text == policy.Phrase {
+				if u.Phrase != collector.Phrase {
+					u.Phrase, u.Profile[policy.Phrase] = collector.Phrase, nil
+				}
+				if !u.Opened { // the old password can still open the profile
+					key = nil
+				}
+			}
+			have = max(have, a.policy().Train(&u.Profile, sample))
+			if err := u.Reseal(h.Record, key); err != nil {
+				return err
+			}
+			h.Record.Passed(sample.Path)
+			h.Save()
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	a.caller.LogAction(a.owner.Name, map[policy.Text]string{policy.Password: "retrain", policy.Phrase: "phrase"}[text], "")
+	return nil
+}

@@ -1,0 +1,93 @@
+package login
+
+import (
+	"bytes"
+	"crypto/subtle"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"keyrhythm/capture"
+	"keyrhythm/daemon/caller"
+	"keyrhythm/policy"
+	"keyrhythm/rhythm"
+)
+
+// Checkable reports whether a password has a rhythm that can be checked. Tab and its kin end a line of keys.
+func Checkable(password []byte) bool {
+	length := utf8.RuneCount(password)
+	return rhythm.MinLength <= length && length <= rhythm.MaxLength && !bytes.ContainsFunc(password, unicode.IsControl)
+}
+
+func samePassword(a, b []byte) bool { return subtle.ConstantTimeCompare(a, b) == 1 }
+
+// isText reports whether an answer is a phrase, but for a few typos.
+func isText(answer []byte, phrase string) bool {
+	characters := bytes.Runes(answer)
+	defer clear(characters)
+	_, ok := rhythm.Align(characters, nil, []rune(phrase))
+	return ok && phrase != ""
+}
+
+func passwordSample(typed capture.Typed, password []byte) policy.Sample {
+	clear(typed.Before)
+	sample := textSample(policy.Password, typed)
+	sample.Presses = asTerminalSees(typed.Entry, password)
+	return sample
+}
+
+func textSample(text policy.Text, typed capture.Typed) policy.Sample {
+	return policy.Sample{
+		Text: text, Path: policy.Keyboard, Entry: typed.Entry, Presses: typed.Entry.PressesOnly(),
+		Keys: typed.Keys, Keyboard: caller.Printable(typed.Keyboard),
+	}
+}
+
+func isAccented(r rune) bool { return r > unicode.MaxASCII }
+
+// mayTakeTwoKeys reports whether some layout types r with a dead key.
+func mayTakeTwoKeys(r rune) bool { return isAccented(r) || strings.ContainsRune("^`~'\"", r) }
+
+func count(characters []rune, counted func(rune) bool) (n int) {
+	for _, r := range characters {
+		if counted(r) {
+			n++
+		}
+	}
+	return n
+}
+
+// unknownKeys is the pattern of a password whose keys are yet to be learned.
+func unknownKeys(password []rune) capture.Pattern {
+	return capture.Pattern{Length: len(password), Slack: count(password, mayTakeTwoKeys), Characters: password}
+}
+
+// asTerminalSees turns an entry by key into presses by character. A terminal
+// sees a dead key and its letter as one press, at the time of the letter. With
+// no keymap, that works only if the count of extra keys says which they were.
+func asTerminalSees(entry rhythm.Entry, password []byte) rhythm.Entry {
+	characters := bytes.Runes(password)
+	defer clear(characters)
+	extra := len(entry) - 1 - len(characters)
+	if extra == 0 {
+		return entry.PressesOnly()
+	}
+	for _, composed := range []func(rune) bool{isAccented, mayTakeTwoKeys} {
+		if count(characters, composed) != extra {
+			continue
+		}
+		seen, key := rhythm.Blank(len(characters)+1), 0
+		for i, r := range characters {
+			if composed(r) {
+				if i > 0 {
+					seen[i-1].Gap += entry[key].Gap
+				}
+				key++
+			}
+			seen[i].Gap = entry[key].Gap
+			key++
+		}
+		return seen
+	}
+	return nil
+}
