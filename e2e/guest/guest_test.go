@@ -19,12 +19,16 @@ import (
 type guest struct {
 	*testing.T
 	owner, impostor *person
+	badDay          *person        // the owner, whose password alone does not pass
 	seen            map[string]int // decisions already checked, by service
 	transcript      strings.Builder
 }
 
-func newGuest(t *testing.T) *guest {
-	g := &guest{T: t, seen: map[string]int{}, owner: newPerson(simulate.Owner), impostor: newPerson(simulate.Impostor)}
+// newGuest takes how many entries of each text may have been stored. The
+// typists are seeded, and to type those again would be a replay.
+func newGuest(t *testing.T, stored int) *guest {
+	g := &guest{T: t, seen: map[string]int{}, owner: newPerson(simulate.Owner, stored), impostor: newPerson(simulate.Impostor, stored)}
+	g.badDay = g.owner.onABadDay()
 	t.Cleanup(func() {
 		if t.Failed() {
 			var journal agent.Result

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"keyrhythm/e2e/guest/agent"
+	"keyrhythm/phrase"
 	"keyrhythm/rhythm"
 	"keyrhythm/rhythm/simulate"
 )
@@ -25,19 +26,22 @@ type keyEvent struct {
 	down bool
 }
 
-// A password is its text and the strokes that produce it.
+// A password, or a phrase, is its text and the strokes that produce it.
 type password struct {
 	text    string
 	strokes []stroke
 }
 
-// onUSKeyboard spells letters, digits and hyphens.
+// onUSKeyboard spells letters, digits, hyphens and spaces.
 func onUSKeyboard(text string) password {
 	spelled := password{text: text}
 	for _, character := range text {
 		next := stroke{key: strings.ToLower(string(character))}
-		if character == '-' {
+		switch character {
+		case '-':
 			next.key = "minus"
+		case ' ':
+			next.key = "spc"
 		}
 		if unicode.IsUpper(character) {
 			next.modifier = "shift"
@@ -109,21 +113,36 @@ func (l line) withTypo(position int) line {
 	return l
 }
 
-// A person types any password in a simulated rhythm of their own, a little
+// A person types any text in a simulated rhythm of their own, a little
 // differently each time.
-type person struct {
-	simulate func(length int) *simulate.Typist
-	typists  map[int]*simulate.Typist
+type person struct{ next func(length int) rhythm.Entry }
+
+func (p *person) types(secret password) line { return line{secret, p.next(len(secret.strokes))} }
+
+// newPerson returns a typist who has already typed each text so many times.
+func newPerson(newTypist func(length int) *simulate.Typist, typed int) *person {
+	typists := map[int]*simulate.Typist{}
+	return &person{func(length int) rhythm.Entry {
+		if typists[length] == nil {
+			typists[length] = newTypist(length)
+			for range typed {
+				typists[length].Type()
+			}
+		}
+		return typists[length].Type()
+	}}
 }
 
-func (p *person) types(secret password) line {
-	length := len(secret.strokes)
-	if p.typists[length] == nil {
-		p.typists[length] = p.simulate(length)
-	}
-	return line{secret, p.typists[length].Type()}
-}
-
-func newPerson(typist func(int) *simulate.Typist) *person {
-	return &person{typist, map[int]*simulate.Typist{}}
+// onABadDay returns the same person, with their phrase as usual and their password's rhythm gone.
+func (p *person) onABadDay() *person {
+	return &person{func(length int) rhythm.Entry {
+		entry := p.next(length)
+		if length < phrase.MinLength {
+			slices.Reverse(entry[:length])
+			for i := range entry {
+				entry[i].Hold, entry[i].Gap = 1.5*entry[i].Hold, 1.5*entry[i].Gap
+			}
+		}
+		return entry
+	}}
 }

@@ -8,7 +8,6 @@ var newPassword = onUSKeyboard("Spruce5dawn")
 
 const (
 	currentPrompt = `Current password:$`
-	entryPrompt   = `Entry \d+ of 10:$`
 	oldPrompt     = `Old password or recovery code:$`
 )
 

@@ -13,6 +13,7 @@ var (
 	alicePassword = onUSKeyboard("Maple7wind")
 	bobPassword   = onUSKeyboard("cedar4night")
 	rootPassword  = onUSKeyboard("Birch9storm")
+	alicePhrase   = onUSKeyboard("the red fox sat by our old hut")
 	aliceCodes    []string
 )
 
@@ -23,30 +24,59 @@ const (
 	rootConsole  = "tty3" // at root's shell
 )
 
-const enrollmentEntries = 10
+const enrollmentEntries, phraseEntries = 10, 5
 
-var snapshotTried, snapshotSaved bool
+// A snapshot is a state of the guest, which is prepared when a test first needs it.
+type snapshot struct {
+	name         string
+	parent       *snapshot
+	prepare      func(*guest)
+	tried, saved bool
+}
 
-// fresh returns the guest as it was just after alice enrolled.
+var (
+	enrolled   = &snapshot{name: "enrolled", prepare: (*guest).installAndEnroll}
+	withPhrase = &snapshot{name: "phrase", parent: enrolled, prepare: (*guest).addPhrase}
+)
+
+// fresh returns the guest as it was just after alice enrolled her password and her phrase.
 func fresh(t *testing.T) *guest {
 	t.Helper()
-	if !snapshotTried {
-		snapshotTried = true
-		snapshotSaved = t.Run("install and enroll", func(t *testing.T) { newGuest(t).prepare() })
+	return withPhrase.restore(t)
+}
+
+// freshWithoutPhrase is fresh for an alice who skipped the phrase.
+func freshWithoutPhrase(t *testing.T) *guest {
+	t.Helper()
+	return enrolled.restore(t)
+}
+
+func (s *snapshot) restore(t *testing.T) *guest {
+	t.Helper()
+	if s == nil {
+		return newGuest(t, 0)
 	}
-	if !snapshotSaved {
-		t.Fatal("the guest could not be prepared")
+	if !s.tried {
+		s.tried = true
+		// Not a subtest, which -run could leave out.
+		g := s.parent.restore(t)
+		s.prepare(g)
+		g.must(machine.order("savevm " + s.name))
+		s.saved = true
 	}
-	g := newGuest(t)
-	g.must(machine.order("loadvm enrolled"))
-	// The typist is seeded, and typing the enrolled entries again would be a replay.
-	for range 2 * enrollmentEntries {
-		g.owner.types(alicePassword)
+	if !s.saved {
+		t.Fatalf("the snapshot %q could not be prepared", s.name)
 	}
+	stored := 0
+	for ancestor := s; ancestor != nil; ancestor = ancestor.parent {
+		stored += 2 * enrollmentEntries
+	}
+	g := newGuest(t, stored)
+	g.must(machine.order("loadvm " + s.name))
 	return g
 }
 
-func (g *guest) prepare() {
+func (g *guest) installAndEnroll() {
 	g.run("systemctl is-system-running --wait")
 	// yescrypt is so slow under emulation that it would hide the race with Enter's release.
 	// The delay after a failure would only make the tests longer.
@@ -78,7 +108,13 @@ func (g *guest) prepare() {
 	}
 	g.console(aliceConsole).clear()
 	root.clear()
-	g.must(machine.order("savevm enrolled"))
+}
+
+func (g *guest) addPhrase() {
+	root := g.console(rootConsole).authenticate("keyrhythm phrase alice", g.owner.types(alicePassword))
+	root.givePhrases(g.owner)
+	root.succeeds()
+	root.clear()
 }
 
 // login gives getty a name and a password.
@@ -92,13 +128,30 @@ func (t *terminal) login(user string, typed line) *terminal {
 
 var recoveryCode = regexp.MustCompile(`\b\w{4}-\w{4}-\w{4}-\w{4}\b`)
 
-// enroll runs the command to its end, and returns the codes that it printed.
+// enroll runs the command to its end, skips the phrase, and returns the codes that it printed.
 func (t *terminal) enroll(command string, typist *person, secret password) []string {
 	t.g.Helper()
-	t.start(command)
-	t.answer(passwordPrompt, typist.types(secret))
-	t.giveEntries(typist, secret)
+	t.authenticate(command, typist.types(secret)).giveEntries(typist, secret)
+	t.skip(`Phrase 1 of 5:$`)
 	return recoveryCode.FindAllString(t.succeeds(), -1)
+}
+
+// enrollWithPhrase is enroll for someone who chooses the same phrase as alice.
+func (t *terminal) enrollWithPhrase(command string, typist *person, secret password) []string {
+	t.g.Helper()
+	t.authenticate(command, typist.types(secret)).giveEntries(typist, secret)
+	t.givePhrases(typist)
+	return recoveryCode.FindAllString(t.succeeds(), -1)
+}
+
+// givePhrases chooses alice's phrase in place of the one suggested, and answers every prompt for it.
+func (t *terminal) givePhrases(typist *person) {
+	t.g.Helper()
+	t.prompt(`Phrase 1 of 5:$`)
+	t.paste(alicePhrase.text) // this one is only shown back, so it needs no rhythm
+	for entry := 1; entry <= phraseEntries; entry++ {
+		t.answer(fmt.Sprintf(`Phrase %d of %d:$`, entry, phraseEntries), typist.types(alicePhrase))
+	}
 }
 
 // giveEntries answers every entry prompt up to the last.
@@ -132,22 +185,55 @@ func (t *terminal) sudo(typed line) *terminal {
 	return t.authenticate("sudo true", typed)
 }
 
-const noTyping = "no typing of this password was found"
+// What the daemon says.
+const (
+	noTyping = "No typing of that was found"
+	mismatch = "not the way you usually type"
+)
 
-// declineCode expects to be told why rhythm cannot do, and gives no code.
-func (t *terminal) declineCode(why string) *terminal {
+// skip answers a prompt with Enter alone.
+func (t *terminal) skip(prompt string) *terminal {
 	t.g.Helper()
-	t.prompt(why + ".*" + codePrompt)
+	t.prompt(prompt)
 	t.paste("")
 	return t
 }
 
-// giveCode answers the prompt for a recovery code.
+// declineCode expects to be told why rhythm cannot do, and gives no code.
+func (t *terminal) declineCode(why string) *terminal {
+	t.g.Helper()
+	return t.skip(why + ".*" + codePrompt)
+}
+
+// declinePhrase expects to be told why the password will not do and to be shown the phrase, and gives up.
+func (t *terminal) declinePhrase(why string) *terminal {
+	t.g.Helper()
+	return t.skip(why + ".*" + alicePhrase.text + ".*" + phrasePrompt)
+}
+
+// givePhrase expects to be shown the phrase, and types it.
+func (t *terminal) givePhrase(typist *person) *terminal {
+	t.g.Helper()
+	t.answer(alicePhrase.text+".*"+phrasePrompt, typist.types(alicePhrase))
+	return t
+}
+
+// giveCode answers a prompt that offers to take a recovery code.
 func (t *terminal) giveCode(code string) *terminal {
 	t.g.Helper()
-	t.prompt(codePrompt)
+	t.prompt(codePrompt + "|" + phrasePrompt)
 	t.paste(code)
 	return t
+}
+
+// refused expects failure, and gives up if a second chance is offered first.
+func (t *terminal) refused() string {
+	t.g.Helper()
+	const secondChance = codePrompt + "|" + phrasePrompt + "|" + retryPrompt
+	if compile(secondChance).MatchString(t.prompt(secondChance + "|" + shellPrompt)) {
+		t.paste("")
+	}
+	return t.fails()
 }
 
 // ownerPasses shows that the owner's rhythm, and not some other rule, lets alice use sudo.
@@ -160,6 +246,6 @@ func (g *guest) ownerPasses(secret password) {
 // impostorFails shows that sudo refuses the right password for its rhythm.
 func (g *guest) impostorFails(secret password) {
 	g.Helper()
-	g.console(aliceConsole).sudo(g.impostor.types(secret)).fails()
+	g.console(aliceConsole).sudo(g.impostor.types(secret)).refused()
 	g.decided("sudo", rejected)
 }

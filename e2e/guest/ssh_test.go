@@ -112,15 +112,6 @@ func TestReplayedRhythmAnswerIsRefused(t *testing.T) {
 	client.refused()
 }
 
-// refused expects failure, whether or not a code is offered first.
-func (t *terminal) refused() {
-	t.g.Helper()
-	if compile(codePrompt).MatchString(t.prompt(codePrompt + "|" + shellPrompt)) {
-		t.paste("")
-	}
-	t.fails()
-}
-
 func TestThrottleIsSharedWithLocalLogins(t *testing.T) {
 	g := fresh(t)
 	alice, client := g.console(aliceConsole), g.shell("bob")

@@ -36,7 +36,11 @@ const (
 	loginPrompt    = `login:$`
 	passwordPrompt = `[Pp]assword( for \w+)?:$`
 	againPrompt    = `for its rhythm\):$`
-	codePrompt     = `ecovery code[^:]*:$`
+	codePrompt     = `(Recovery code \(Enter to skip\)|or recovery code):$`
+	phrasePrompt   = `Phrase \(or a recovery code\):$`
+	retryPrompt    = `Password again:$`
+	entryPrompt    = `Entry \d+ of 10:$`
+	unlockPrompt   = `Unlock it \(yes, or Enter to skip\):$`
 	shellPrompt    = `\w@guest:\S*[$#]$`
 )
 
@@ -62,7 +66,8 @@ func (t *terminal) expect(pattern string) string {
 // pattern. So a wrong outcome fails at once.
 func (t *terminal) prompt(pattern string) string {
 	t.g.Helper()
-	anyPrompt := strings.Join([]string{loginPrompt, passwordPrompt, againPrompt, codePrompt, shellPrompt, pattern}, "|")
+	anyPrompt := strings.Join([]string{loginPrompt, passwordPrompt, againPrompt, codePrompt, phrasePrompt, retryPrompt,
+		entryPrompt, `Phrase \d of 5:$`, unlockPrompt, shellPrompt, pattern}, "|")
 	screen := t.expect(anyPrompt)
 	t.g.match(screen, pattern)
 	return screen
