@@ -46,21 +46,29 @@ place 644 "$PAMDIR/pam_keyrhythm.so" cat "$BUILD/pam_keyrhythm.so"
 place 644 "$UNITDIR/keyrhythmd.service" sed "s|/usr/sbin/|$SBINDIR/|" systemd/keyrhythmd.service
 place 644 "$UNITDIR/keyrhythmd.socket" cat systemd/keyrhythmd.socket
 place 644 "$PREFIX/lib/sysusers.d/keyrhythm.conf" cat systemd/keyrhythm.sysusers
+place 644 /usr/share/selinux/packages/keyrhythm.cil cat packaging/selinux/keyrhythm.cil
 offer /etc/keyrhythm/config.toml packaging/config.toml
+[ "$action" = remove ] || mkdir -p "$DESTDIR/etc/keyrhythm/conf.d"
 offer /etc/pam.d/keyrhythm "packaging/pam.d/$FAMILY"
 
 zsh=site-functions
 if [ "$FAMILY" = debian ]; then
 	place 644 /usr/share/pam-configs/keyrhythm cat packaging/pam-auth-update
+	# A profile has one place in a stack, and SSSD's "sufficient" line ends the stack before that place.
+	# This one's priority is below pam_unix's, whose options change unless it comes first.
+	place 644 /usr/share/pam-configs/keyrhythm-early cat packaging/pam-auth-update-early
 	[ "$PREFIX" != /usr ] || zsh=vendor-completions
 fi
 place 644 "$DATADIR/bash-completion/completions/keyrhythm" "$BUILD/keyrhythm" completion bash
 place 644 "$DATADIR/zsh/$zsh/_keyrhythm" "$BUILD/keyrhythm" completion zsh
 place 644 "$DATADIR/fish/vendor_completions.d/keyrhythm.fish" "$BUILD/keyrhythm" completion fish
 
+for example in packaging/pam-examples/*; do
+	place 644 "$DATADIR/doc/keyrhythm/examples/${example##*/}" cat "$example"
+done
 for page in keyrhythm.1 keyrhythm.toml.5 keyrhythmd.8 pam_keyrhythm.8; do
 	place 644 "$DATADIR/man/man${page##*.}/$page.gz" gzip -9nc "packaging/man/$page"
 done
 link "$DATADIR/man/man1/keyrhythm-ssh.1.gz" keyrhythm.1.gz
 
-[ "$action" != remove ] || rmdir "$DESTDIR/etc/keyrhythm" 2>/dev/null || true
+[ "$action" != remove ] || rmdir "$DESTDIR/etc/keyrhythm/conf.d" "$DESTDIR/etc/keyrhythm" 2>/dev/null || true

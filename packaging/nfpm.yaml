@@ -12,12 +12,13 @@ description: |
   A stolen password is not enough for an enrolled account: it must also be
   typed the way its owner types it. It covers console logins, sudo, su,
   screen lockers and ssh. Installing it changes nothing for anyone until
-  they enroll.
+  they enroll, or until an administrator has them enrolled.
 
 contents:
   - { src: "${STAGE}/usr", dst: /usr, type: tree, expand: true }
   - { src: "${STAGE}/etc/keyrhythm/config.toml", dst: /etc/keyrhythm/config.toml, type: config|noreplace, expand: true }
   - { src: "${STAGE}/etc/pam.d/keyrhythm", dst: /etc/pam.d/keyrhythm, type: config|noreplace, expand: true }
+  - { dst: /etc/keyrhythm/conf.d, type: dir, file_info: { mode: 0755 } }
   - { dst: /etc/keyrhythm, type: dir, packager: rpm }
   - { src: LICENSE, dst: /usr/share/licenses/keyrhythm/LICENSE, type: license, packager: rpm }
 

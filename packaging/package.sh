@@ -18,7 +18,6 @@ stage FAMILY=debian PAMDIR="/usr/lib/$(uname -m)-linux-gnu/security"
 doc=$STAGE/usr/share/doc/keyrhythm
 install -D -m 644 LICENSE "$doc/copyright"
 install -m 644 docs/*.md "$doc"
-cp -r --no-preserve=mode packaging/pam-examples "$doc/examples"
 install -D -m 644 packaging/lintian-overrides "$STAGE/usr/share/lintian/overrides/keyrhythm"
 gzip -9n >"$doc/changelog.gz" <<CHANGELOG
 keyrhythm ($VERSION) unstable; urgency=medium

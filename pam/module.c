@@ -13,10 +13,12 @@
 #define VERIFIED_DATA "keyrhythm_verified"       /* the account whose typing last passed */
 #define HANDED_OVER_DATA "keyrhythm_handed_over" /* the account that the next factor is to vouch for */
 #define PASSWORD_DATA "keyrhythm_password"       /* its password, since a factor may replace PAM_AUTHTOK */
+#define REACHED_DATA "keyrhythm_reached"         /* set if a password change has come to a line that is not early */
 
 struct request {
 	enum operation operation;
 	enum flag flags;
+	bool early;
 	const char *root;
 	const char *password, *new_password;
 	struct account account;
@@ -138,6 +140,8 @@ static void read_arguments(pam_handle_t *pamh, struct request *request, int argc
 			request->flags |= FLAG_FALLBACK;
 		else if (authenticating && strcmp(argv[i], "factor_passed") == 0)
 			request->operation = OP_FACTOR_PASSED;
+		else if (!authenticating && strcmp(argv[i], "early") == 0)
+			request->early = true;
 		else
 			pam_syslog(pamh, LOG_ERR, "unknown argument: %s", argv[i]);
 	}
@@ -159,10 +163,16 @@ static int consult(pam_handle_t *pamh, struct request *request)
 		return PAM_IGNORE;
 	if (enforcement == UNENROLLED) /* the daemon has only to see who logged in */
 		request->password = NULL;
+	/* pam_systemd_home asks for the current password only as it writes the new one, and takes this one instead. */
+	if (request->operation == OP_CHECK_CHANGE && !request->password) {
+		request->flags |= FLAG_UNCHECKED;
+		if (pam_get_authtok(pamh, PAM_OLDAUTHTOK, &request->password, NULL) != PAM_SUCCESS)
+			return enforcement == ENFORCE ? PAM_AUTH_ERR : PAM_IGNORE;
+	}
 
 	enum result result = ask_daemon(pamh, request, enforcement >= CONVERSE);
 	remember(pamh, VERIFIED_DATA, result == RESULT_PASS ? request->account.name : NULL);
-	/* By the update phase the new password is written, and a failure would only mislead. */
+	/* A change that has been allowed stands, whether or not the profile can follow it. */
 	if (enforcement != ENFORCE || request->operation == OP_CHANGE)
 		return PAM_IGNORE;
 	/* The factor has passed, whether or not that could be recorded. */
@@ -191,20 +201,34 @@ int pam_sm_setcred(pam_handle_t *pamh, int flags, int argc, const char **argv)
 	return PAM_IGNORE;
 }
 
+/*
+ * libpam runs the stack twice. A plain line comes after the password module: it checks the typing
+ * in the preliminary phase, and has the profile follow in the update phase. A "sufficient" module,
+ * such as pam_sss, ends the stack before that line. An early line goes ahead of such a module, and
+ * does both in the update phase, when the current password has been checked and nothing is written yet.
+ */
 int pam_sm_chauthtok(pam_handle_t *pamh, int flags, int argc, const char **argv)
 {
 	struct request request = { .operation = OP_CHECK_CHANGE, .password = item(pamh, PAM_OLDAUTHTOK) };
+	bool preliminary = flags & PAM_PRELIM_CHECK;
 
-	if (!(flags & PAM_PRELIM_CHECK)) {
-		request.operation = OP_CHANGE;
-		request.new_password = item(pamh, PAM_AUTHTOK);
-	}
 	read_arguments(pamh, &request, argc, argv);
+	if (preliminary)
+		remember(pamh, REACHED_DATA, request.early ? NULL : "");
+	if (request.early && (preliminary || recall(pamh, REACHED_DATA)))
+		return PAM_IGNORE;
+
 	/* login and sshd also run as root, but there the user changes an expired password. */
 	if (getuid() == 0 && !(flags & PAM_CHANGE_EXPIRED_AUTHTOK)) {
-		if (request.operation == OP_CHECK_CHANGE)
-			return PAM_IGNORE;
 		request.flags |= FLAG_BY_ROOT;
+	} else if (preliminary || request.early) {
+		int status = consult(pamh, &request);
+		if (preliminary || (status != PAM_SUCCESS && status != PAM_IGNORE))
+			return status;
 	}
+	if (preliminary)
+		return PAM_IGNORE;
+	request.operation = OP_CHANGE;
+	request.new_password = item(pamh, PAM_AUTHTOK);
 	return consult(pamh, &request);
 }

@@ -19,8 +19,8 @@ func (a *attempt) guarded() bool {
 	return !slices.Contains([]account.State{account.Learning, account.Ready, account.Overdue, account.Trial, account.Observed}, a.state) || a.staleMarker
 }
 
-// checkChange serves the preliminary phase of pam_sm_chauthtok, which is the veto. In a
-// pause nothing is refused, but the typing is still judged, and counts: it decides whether the profile follows.
+// checkChange is the veto on a password change. In a pause nothing is refused, but
+// the typing is still judged, and counts: it decides whether the profile follows.
 func (a *attempt) checkChange() {
 	if !a.guarded() {
 		a.conn.Finish(wire.Ignore)
@@ -30,7 +30,25 @@ func (a *attempt) checkChange() {
 	a.run(policy.Login{CanAsk: a.enforced})
 }
 
-// followChange serves the update phase. The veto is past, so all that is left is to follow the new password.
+// fromCurrentPassword finds the typing of the current password. With SSSD the new one has been typed since.
+func (a *attempt) fromCurrentPassword(u *accounts.Unsealed) policy.Evidence {
+	if !a.caller.Local || a.tooFast {
+		return a.fromPassword(u)
+	}
+	var patterns []capture.Pattern
+	for _, keys := range u.Keys(policy.Password) {
+		patterns = append(patterns, capture.Pattern{Keys: keys})
+	}
+	typed, found := a.accounts.Capture.TakeEarlier(a.conn.Asked, a.caller.Started, patterns...)
+	if !found {
+		return a.fromPassword(u)
+	}
+	a.atKeyboard = true
+	return policy.Evidence{Samples: []policy.Sample{passwordSample(typed, a.password)}}
+}
+
+// followChange seals the profile under the new password, once the veto is past. The
+// password may yet be turned down by a directory, so the old seal stays until the new one passes.
 func (a *attempt) followChange() {
 	defer a.conn.Finish(wire.Ignore)
 	hello := &a.conn.Hello
@@ -130,8 +148,9 @@ func (a *attempt) completeChange() {
 	collector := a.NewCollector(a.conn, a.password)
 	defer collector.Wipe()
 	if Checkable(a.password) {
-		if canCollect {
-			a.conn.Say("Type it a few more times, so that its rhythm is known. Enter stops.")
+		// login ends after 60 s, most of which the change has taken, and SSSD has yet to write it.
+		if canCollect && a.caller.Service != "login" {
+			a.conn.Say("Type the new password a few more times, so that its rhythm is known. Enter stops.")
 			_ = a.train(collector, policy.Password) // stopping early is the person's right
 		}
 		return

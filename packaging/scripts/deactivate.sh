@@ -6,7 +6,7 @@ set -e
 [ "$1" = remove ] || [ "$1" = 0 ] || exit 0
 
 if command -v pam-auth-update >/dev/null; then
-	pam-auth-update --package --remove keyrhythm
+	pam-auth-update --package --remove keyrhythm keyrhythm-early
 fi
 
 # A required module that is missing fails every login, enrolled or not.
