@@ -31,6 +31,8 @@ NEED     = packaging/need.sh
 
 RELEASE  ?= bookworm
 FUZZTIME ?= 10s
+MODELSEED ?= $(shell date +%s)
+MODELRUNS ?= 50
 
 .PHONY: all install uninstall demo test test-vm test-desktop bench fuzz model figures package lint clean \
 	build-packages demo-packages test-packages vm-packages
@@ -74,8 +76,11 @@ demo: all demo-packages
 	@CGO_ENABLED=1 go build -trimpath -buildmode=pie -o $(BUILD)/demo ./e2e/demo
 	@$(BUILD)/demo $(BUILD)
 
-test: test-packages
-	go test -count=1 ./...
+# The tests' rigs share the product that is built here.
+GO_TEST = KEYRHYTHM_BUILD=$(abspath $(BUILD)) go test -count=1
+
+test: all test-packages
+	$(GO_TEST) ./...
 
 # RELEASE may name several, and with -j they run side by side.
 test-vm: $(RELEASE:%=test-vm-%)
@@ -102,7 +107,8 @@ test-desktop: vm-packages
 bench: demo-packages
 	go test -p 1 -timeout 30m -run '^$$' -bench . ./...
 
-fuzz: test-packages
+fuzz: all test-packages
+	$(GO_TEST) -timeout 0 ./e2e -run TestRandomRuns -model.seed $(MODELSEED) -model.runs $(MODELRUNS) -model.steps 50
 	@set -e; grep -rHo --include='*_test.go' '^func Fuzz[[:alnum:]_]*' . | while IFS=': ' read -r file _ target; do \
 		echo "$$target in $${file%/*}"; \
 		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) "$${file%/*}"; \

@@ -68,6 +68,9 @@ func (r *Rig) Command(call Call) *exec.Cmd {
 			args = append(args, name+"="+value)
 		}
 	}
+	if r.clock != nil {
+		args = append(args, fmt.Sprint("now=", r.Now().Unix()))
+	}
 	attributes := &syscall.SysProcAttr{Setsid: true}
 	if call.Unprivileged {
 		attributes.Credential = &syscall.Credential{Uid: call.RealUID, Gid: 100}

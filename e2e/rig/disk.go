@@ -68,11 +68,18 @@ func (r *Rig) confined(args ...string) *exec.Cmd {
 	return exec.Command(args[0], args[1:]...)
 }
 
-// RestoreState restarts the daemon on a copy of a state folder.
-func (r *Rig) RestoreState(folder string) error {
+// Replace puts a copy of a folder at a path under the root. The daemon should be stopped.
+func (r *Rig) Replace(path, folder string) error {
+	path = r.Root.Join(path)
+	return errors.Join(os.RemoveAll(path), os.CopyFS(path, os.DirFS(folder)))
+}
+
+// Become makes this machine what a crash at this moment would leave of another. The daemon is left stopped.
+func (r *Rig) Become(other *Rig) error {
 	r.Stop(syscall.SIGKILL)
-	if err := errors.Join(os.RemoveAll(r.Root.State()), os.CopyFS(r.Root.State(), os.DirFS(folder))); err != nil {
-		return err
+	err := other.Freeze()
+	for _, path := range []string{"/var/lib/keyrhythm", "/etc/keyrhythm", "/etc/passwords"} {
+		err = errors.Join(err, r.Replace(path, other.Root.Join(path)))
 	}
-	return r.Start()
+	return errors.Join(err, other.Daemon.Process.Signal(syscall.SIGCONT), r.StepClock(other.Now().Sub(r.Now())))
 }

@@ -10,6 +10,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"sync"
 )
 
 var (
@@ -20,7 +23,10 @@ var (
 )
 
 // Programs are the product as make builds it, and the rig's own helpers.
-type Programs struct{ product, helpers string }
+type Programs struct {
+	product, helpers string
+	clocked          func() (path string, err error) // builds the daemon of ./clocked, once
+}
 
 // CLI is the path of keyrhythm.
 func (p Programs) CLI() string { return filepath.Join(p.product, "keyrhythm") }
@@ -46,8 +52,12 @@ func Use(build string) (Programs, error) {
 		return run(cc)
 	}
 	product, err := filepath.Abs(build)
-	return Programs{product, helpers}, errors.Join(err,
-		os.Chmod(helpers, 0o755), compile(hostSource, "host"), compile(passwordSource, "password.so", "-shared", "-fPIC"))
+	clocked := sync.OnceValues(func() (string, error) {
+		path := filepath.Join(helpers, "clocked")
+		return path, run(exec.Command("go", "build", fmt.Sprint("-race=", raceDetector()), "-ldflags=-w", "-o", path, "keyrhythm/e2e/rig/clocked"))
+	})
+	return Programs{product, helpers, clocked}, errors.Join(err,
+		os.Chmod(helpers, 0o755), compile(hostSource, "host", "-rdynamic"), compile(passwordSource, "password.so", "-shared", "-fPIC"))
 }
 
 // Build puts the product in a folder that other users can reach. It copies the build folder that
@@ -63,6 +73,11 @@ func Build(checkout string) (Programs, error) {
 		return programs, run(exec.Command("install", built.CLI(), built.Daemon(), built.Module(), programs.product))
 	}
 	return programs, run(exec.Command("make", "-C", checkout, "BUILD="+programs.product, "all"))
+}
+
+func raceDetector() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 func run(command *exec.Cmd) error {

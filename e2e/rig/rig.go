@@ -49,7 +49,8 @@ type Rig struct {
 	// SystemAccounts leaves out nss_wrapper, whose look-ups cost what the C library's do not.
 	SystemAccounts bool
 
-	writeLimit *uint64 // nil while the disk has room
+	writeLimit *uint64  // nil while the disk has room
+	clock      *offsets // nil while the clock is the machine's
 }
 
 // New lays out a machine on which Alice has the seat, and starts its daemon.
@@ -157,7 +158,11 @@ func (r *Rig) Start() error {
 	}
 	defer func() { _ = journal.Close() }()
 
-	daemon := r.confined(r.Programs.Daemon(), "--root", string(r.Root))
+	program, err := r.daemonPath()
+	if err != nil {
+		return err
+	}
+	daemon := r.confined(program, "--root", string(r.Root))
 	daemon.Env, daemon.Stderr = append(r.Environment(), "NOTIFY_SOCKET="+address.Name), journal
 	daemon.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if err := daemon.Start(); err != nil {
@@ -182,6 +187,11 @@ func (r *Rig) Stop(signal syscall.Signal) {
 		_ = r.Daemon.Wait() // a signal is the expected end
 		r.Daemon = nil
 	}
+}
+
+// Freeze stops the daemon where it is, as if it hung. SIGCONT lets it go on.
+func (r *Rig) Freeze() error {
+	return errors.Join(r.Daemon.Process.Signal(syscall.SIGSTOP), unix.Waitid(unix.P_PID, r.Daemon.Process.Pid, nil, unix.WSTOPPED, nil))
 }
 
 // Settle waits until the daemon has finished with every caller, including those that did not wait for it.

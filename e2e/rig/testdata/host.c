@@ -3,7 +3,7 @@
  *
  *	host FOLDER SERVICE USER WORD...
  *
- * Words are settings (tty=, rhost=, ruid=, password=, fork, silent) and steps
+ * Words are settings (tty=, rhost=, ruid=, password=, now=, fork, silent) and steps
  * (auth, setcred, passwd, expired), obeyed in order. It starts once it has read
  * a line. It prints "SAY text" and "ASK text", reads a line for each ASK, and
  * ends with "RESULT status nanoseconds-in-steps nanoseconds-in-pam_start".
@@ -18,6 +18,20 @@
 #include <unistd.h>
 
 static const char *password; /* answers the first question with no round trip, for the benchmarks */
+
+static time_t set_time;
+
+/* Takes the place of the C library's, for the module. */
+time_t time(time_t *result)
+{
+	struct timespec now = { .tv_sec = set_time };
+
+	if (!set_time)
+		clock_gettime(CLOCK_REALTIME, &now);
+	if (result)
+		*result = now.tv_sec;
+	return now.tv_sec;
+}
 
 static char *read_line(void)
 {
@@ -87,6 +101,8 @@ int main(int argc, char **argv)
 			status = setreuid(atoi(value), 0) == 0 ? PAM_SUCCESS : PAM_SYSTEM_ERR;
 		} else if (strcmp(name, "password") == 0) {
 			password = value;
+		} else if (strcmp(name, "now") == 0) {
+			set_time = atoll(value);
 		} else if (strcmp(name, "silent") == 0) {
 			flags = PAM_SILENT;
 		} else if (strcmp(name, "fork") == 0) {

@@ -1,0 +1,175 @@
+//go:build linux
+
+package e2e
+
+import (
+	"errors"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"keyrhythm/cli/client"
+	"keyrhythm/e2e/rig"
+)
+
+// The files in testdata/format-1-states were written by keyrhythm 0.1.0, and must never be made anew.
+// They hold one simulated owner under a name for each state; codes.txt has the first two codes of each.
+const format1States = "testdata/format-1-states/"
+
+var format1Written = time.Date(2027, time.January, 4, 15, 9, 0, 0, time.UTC)
+
+// migrated is one of those accounts, on a machine of today.
+type migrated struct {
+	people
+	name, password, code string
+	fromStore, writable  bool
+}
+
+func (a migrated) console() rig.Call { return rig.Console(a.name) }
+func (a migrated) ssh() rig.Call     { return rig.SSH(a.name) }
+func (a migrated) owner() *visitor   { return a.theOwner(a.password) }
+
+func (a migrated) thief() *visitor {
+	thief := a.theThief(a.password)
+	thief.trains = false
+	return thief
+}
+
+func (a migrated) expectChecked() {
+	a.t.Helper()
+	a.owner().mustGetIn(a.console())
+	a.thief().mustBeRefused(a.console())
+}
+
+func (a migrated) expectTrialEnds(call rig.Call) {
+	a.t.Helper()
+	a.thief().mustGetIn(call)
+	if a.owner().mustGetIn(call); a.writable {
+		a.thief().mustBeRefused(call)
+	}
+}
+
+var format1Accounts = []struct {
+	name, password, state string
+	entries, rejections   int
+	check                 func(migrated)
+}{
+	{"locked", rig.Password, "locked", 11, 10, func(a migrated) {
+		a.owner().mustBeRefused(a.console())
+		a.owner().mustBeRefused(a.ssh())
+		a.owner().withCode(a.code).mustGetIn(a.console())
+		a.expectChecked()
+	}},
+	{"streaks", rig.Password, "enforced", 11, 7, func(a migrated) {
+		thief := a.thief()
+		thief.retries = 0
+		thief.mustBeRefused(a.console())
+		thief.mustBeRefused(a.ssh())
+		thief.mustBeRefused(a.ssh())
+		a.owner().mustBeRefused(a.console()) // those were the last three of the ten
+	}},
+	{"paused", rig.Password, "paused", 11, 0, func(a migrated) {
+		a.must(a.StepClock(29 * 24 * time.Hour))
+		a.thief().mustGetIn(a.console())
+		a.must(a.StepClock(24 * time.Hour))
+		a.expectChecked()
+	}},
+	{"trial-keyboard", rig.Password, "trial", 10, 0, func(a migrated) { a.expectTrialEnds(a.console()) }},
+	{"trial-terminal", rig.Password, "trial", 10, 0, func(a migrated) {
+		a.owner().mustGetIn(a.console())
+		a.expectTrialEnds(a.ssh())
+	}},
+	{"granted", rig.Password, "enforced", 11, 0, func(a migrated) {
+		if a.fromStore && a.writable { // an export carries no grant
+			a.thief().mustGetIn(a.console())
+		}
+		if a.writable {
+			a.thief().mustBeRefused(a.console())
+		} else if a.thief().getsIn(a.console()) && a.thief().getsIn(a.console()) {
+			a.t.Error("the grant served twice")
+		}
+	}},
+	{"layouts", rig.Password, "enforced", 21, 0, func(a migrated) {
+		const dvorak = "songk7<aplfk"
+		a.must(a.Keyboard.Type(dvorak, a.ownerHands(dvorak)))
+		a.expect(rig.Success, a.console(), nil)
+		a.owner().mustGetIn(a.ssh())
+		a.expectChecked()
+	}},
+	{"changing", newPassword, "enforced", 2, 0, migrated.expectChecked},
+	// The same account, had a later module refused the change.
+	{"changing", rig.Password, "enforced", 2, 0, migrated.expectChecked},
+	{"observed", rig.Password, "observed", 11, 0, func(a migrated) {
+		a.thief().mustGetIn(a.console())
+		if status := a.cli("status", a.name); !strings.Contains(status, "strict") || !strings.Contains(status, "1 of the last") {
+			a.t.Errorf("status:\n%s", status)
+		}
+	}},
+	// A password of four characters put the account on trial, with nothing to judge by.
+	{"short", "tiny", "trial", 0, 0, func(a migrated) {
+		a.owner().mustGetIn(a.console())
+		a.owner().mustGetIn(a.console())
+	}},
+	// A grant after a reset left no entries.
+	{"empty", newPassword, "enforced", 0, 0, func(a migrated) {
+		a.thief().mustBeRefused(a.console())
+		owner := a.owner().withCode(a.code)
+		owner.trains = true
+		owner.admit(a.console())
+		a.expectChecked()
+	}},
+}
+
+// format1Users returns the accounts, and an unspent code of each.
+func format1Users(t *testing.T) (users map[string]client.Account, codes map[string]string) {
+	text, err := os.ReadFile(format1States + "codes.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	users, codes = map[string]client.Account{}, map[string]string{}
+	for line := range strings.Lines(string(text)) {
+		fields := strings.Fields(line)
+		users[fields[0]], codes[fields[0]] = client.Account{Name: fields[0], UID: uint32(62000 + len(users))}, fields[1]
+	}
+	return users, codes
+}
+
+func TestEveryStateOfFormat1OpensWhole(t *testing.T) {
+	t.Parallel()
+	users, codes := format1Users(t)
+	for source, from := range map[string]migrated{
+		"store":                {fromStore: true, writable: true},
+		"store on a full disk": {fromStore: true},
+		"export":               {writable: true},
+	} {
+		for _, want := range format1Accounts {
+			t.Run(source+"/"+want.name, func(t *testing.T) {
+				a := from
+				a.people, a.name, a.password, a.code = peopleAt(newMachine(t)), want.name, want.password, codes[want.name]
+				a.Stop(syscall.SIGKILL)
+				a.must(errors.Join(a.SetAccounts(append(slices.Collect(maps.Values(users)), rig.Root)...),
+					a.SetPassword(a.name, a.password), a.StepClock(time.Until(format1Written))))
+				if a.fromStore {
+					a.must(a.Replace("/var/lib/keyrhythm", format1States+"state"))
+				}
+				if !a.writable {
+					a.must(errors.Join(a.LimitWrites(rig.SmallWrites), a.RefuseNewFiles()))
+				}
+				if a.must(a.Start()); !a.fromStore {
+					a.cli("import", format1States+"export.txt")
+				}
+
+				status, err := a.Status(users[a.name])
+				a.must(err)
+				if status.State != want.state || status.Entries != want.entries || status.Rejections != want.rejections || status.CodesLeft != 8 {
+					t.Errorf("%+v with %d codes", status.Summary, status.CodesLeft)
+				}
+				want.check(a)
+			})
+		}
+	}
+}

@@ -1,0 +1,187 @@
+//go:build linux
+
+package e2e
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"keyrhythm/cli/client"
+	"keyrhythm/e2e/rig"
+	"keyrhythm/internal/wire"
+)
+
+// check tests the invariants. Logins change an account, so those that it makes are on
+// a twin of the machine, as it would be after a crash and once any pause has run out.
+func (w *world) check(twin *world) {
+	w.readState()
+	w.must(twin.Become(w.Rig))
+	// With no daemon, the module refuses exactly those whom it enforces.
+	outcome := twin.login(withPassword(console(), w.password()), nil)
+	if refuses := outcome.Result != rig.Ignored; refuses != w.in("enforced", "locked", "overdue") {
+		w.t.Fatalf("a false report: the state is %s, and the module enforces: %t", w.state, refuses)
+	}
+
+	twin.facts = w.facts
+	twin.diskFailing, twin.disabled = false, false
+	w.must(os.RemoveAll(twin.Root.Disabled()))
+	w.must(twin.StepClock(later(w.pauseEnd, twin.Now()).Sub(twin.Now())))
+	w.must(twin.Start())
+	if twin.readState(); twin.promised {
+		twin.checkThiefAt(twin.somewhere("without-key"))
+	}
+	if !twin.in("unenrolled") {
+		twin.checkNoDeadEnd(twin.somewhere("with-key"), twin.chance(30), false)
+	}
+}
+
+// readState checks list against status, and both against what has been promised.
+func (w *world) readState() {
+	list, err := client.One[[]wire.Summary](w.Request(rig.Alice, wire.Command{Action: wire.ActionList, Everyone: true}, rig.Person{}))
+	w.must(err)
+	status, err := w.Status(rig.Alice)
+	if w.state = "unenrolled"; err == nil || len(list) > 0 {
+		w.must(err)
+		if w.state = status.State; len(list) != 1 || list[0].State != w.state || w.in("disabled") != w.disabled {
+			w.t.Fatalf("a false report: status says %s, and list %+v", w.state, list)
+		}
+	}
+	if w.promised && !w.enforced() && !w.in("disabled") && (!w.in("paused") || !w.Now().Before(w.pauseEnd)) {
+		w.t.Fatalf("a way round: nobody loosened the account, and it is %s: %s", w.state, status.Description)
+	}
+	if w.enforced() && !w.diskFailing {
+		w.promised, w.pauseEnd = true, time.Time{}
+	}
+}
+
+func (w *world) lastDecision() wire.Decision {
+	status, _ := w.Status(rig.Alice) // an account that is not enrolled has none
+	if len(status.Recent) == 0 {
+		return wire.Decision{}
+	}
+	return status.Recent[len(status.Recent)-1]
+}
+
+// visit makes one login, and checks the log against its outcome.
+func (w *world) visit(v *visitor, at place) (in bool, reason string) {
+	before, code := w.lastDecision(), v.code
+	v.cannotAsk = at.cannotAsk
+	in = v.getsIn(at.call)
+	logged := w.lastDecision()
+	if logged.At.Equal(before.At) && logged.Verdict == before.Verdict && logged.Reason == before.Reason && !w.enforced() {
+		return in, ""
+	}
+	if in && (logged.Verdict == wire.Rejected || logged.Verdict == wire.Refused) || !in && logged.Verdict == wire.Accepted {
+		w.t.Fatalf("a false report: got in: %t, and the log has %+v:\n%s", in, logged, v.screen())
+	}
+	if in && strings.HasSuffix(logged.Reason, "-code") {
+		if slices.Contains(w.spent, code) {
+			w.t.Fatalf("a way round: a code served twice:\n%s", v.screen())
+		}
+		w.spent = append(slices.Clip(w.spent), code)
+	}
+	if in && logged.Reason == "root-grant" {
+		if !w.grantIsOpen() {
+			w.t.Fatalf("a way round: a grant that is spent or over has served:\n%s", v.screen())
+		}
+		w.grantSpent = true
+	}
+	return in, logged.Reason
+}
+
+// checkThiefAt has a thief try, who has found the old password and a spent code too.
+func (w *world) checkThiefAt(at place) {
+	thief := w.theThief(w.password())
+	if thief.oldPassword = w.oldPassword; len(w.spent) > 0 {
+		thief.code = pick(w, w.spent...)
+	}
+	// A grant lets in whoever comes first, who is then a technician.
+	thief.trains, thief.takesPhrase = !w.grantIsOpen(), !w.grantIsOpen()
+	in, reason := w.visit(thief, at)
+	if in && w.enforced() && reason != "root-grant" {
+		w.t.Fatalf("a way round: the thief got in at %s, by %q:\n%s", at.name, reason, thief.screen())
+	}
+	if !in && !w.enforced() {
+		w.t.Fatalf("a false report: the state is %s, and a login at %s was refused:\n%s", w.state, at.name, thief.screen())
+	}
+	if w.in("trial") && w.status().State != "trial" {
+		w.t.Fatal("a way round: the thief's login ended the trial")
+	}
+}
+
+var rootsCommand = regexp.MustCompile(`ask root to run "keyrhythm (unlock|grant)"`)
+
+// checkNoDeadEnd has the owner log in, doing only what the messages tell her to.
+func (w *world) checkNoDeadEnd(at place, injured, trains bool) {
+	const mostTries, mostSilent = 16, 2
+	sheets, oldPassword, silent := w.sheets, pick(w, w.oldPassword, ""), 0
+	if len(w.escrow) > 0 && w.chance(30) {
+		sheets = append(slices.Clip(sheets), w.escrow)
+	}
+	var story []string
+	for here := at; len(story) < mostTries; {
+		owner := w.theOwner(w.password())
+		owner.trains, owner.takesPhrase, owner.oldPassword, owner.wantsUnlock = trains, trains, oldPassword, here.name != at.name
+		if injured {
+			owner.hands = w.ownerHands.injured
+		}
+		owner.code, sheets = w.unspentCode(sheets)
+		in, reason := w.visit(owner, here)
+		w.keepCodes(owner, in)
+		if len(owner.codes()) > 0 {
+			sheets = w.sheets
+		}
+		story, oldPassword = append(story, "At "+here.name+":\n"+owner.screen()), owner.oldPassword
+		said := func(text string) bool { return strings.Contains(owner.unread, text) }
+		command := rootsCommand.FindStringSubmatch(owner.unread)
+
+		switch {
+		case in && here.name == at.name:
+			if reason != "console-unlock" && len(story) > 1 {
+				w.must(w.StepClock(3 * time.Minute)) // an unlock that she did not need runs out
+			}
+			return
+		case in:
+			here = at
+		case owner.unread == "" && silent < mostSilent: // as after a wrong password
+			silent++
+		case said("not an unused recovery code"):
+			sheets = sheets[:len(sheets)-1]
+			if left := w.status().CodesLeft; len(sheets) == 0 && left > 0 {
+				w.t.Fatalf("a false report: %d codes are left, and none of the owner's works:\n%s", left, strings.Join(story, "\n"))
+			}
+		case said("Wait a"):
+			w.must(w.StepClock(time.Minute))
+		case said("disk") && w.diskFailing:
+			w.mendDisk()
+		case said("text console") && here.name != "the console":
+			here = place{name: "the console", call: console()}
+		case said("Log in again to go on") && !trains:
+			trains = true
+		case command != nil:
+			succeeded, root := w.rootRuns(command[1], "alice")
+			if story = append(story, "Root:\n"+root.screen()); !succeeded && w.diskFailing {
+				w.mendDisk()
+			}
+			silent = 0
+		case !said("Try again"):
+			w.t.Fatalf("a dead end: the message names no way in that she has:\n%s", strings.Join(story, "\n"))
+		}
+	}
+	w.t.Fatalf("a dead end: following the messages leads nowhere:\n%s", strings.Join(story, "\n"))
+}
+
+// unspentCode returns a code from the last sheet that has one, and the sheets up to that.
+func (w *world) unspentCode(sheets [][]string) (string, [][]string) {
+	for ; len(sheets) > 0; sheets = sheets[:len(sheets)-1] {
+		for _, code := range sheets[len(sheets)-1] {
+			if !slices.Contains(w.spent, code) {
+				return code, sheets
+			}
+		}
+	}
+	return "", nil
+}
