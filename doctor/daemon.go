@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"keyrhythm/internal/hint"
@@ -12,28 +11,24 @@ import (
 	"keyrhythm/internal/wire"
 )
 
+const daemonDown = "daemon-down"
+
 // checkDaemon covers what only the daemon can see: itself, the keyboards and the store.
 func checkDaemon(root paths.Root, health wire.Health, unreachable error) []Check {
 	daemon := Check{Name: "daemon"}
 	if unreachable != nil {
-		daemon.add(Error, unreachable.Error()+"; enforced accounts are refused, and keyboards and store were not checked",
+		daemon.add(Error, daemonDown, unreachable.Error()+"; enforced accounts are refused, and keyboards and store were not checked",
 			hint.Of(unreachable, `run "sudo systemctl enable --now keyrhythmd", and see "journalctl -u keyrhythmd"`))
 		return []Check{daemon}
 	}
 	daemon.Summary = "version " + health.Version + " is answering"
-	if unit := "/systemd/system/keyrhythmd.service"; exists(root, "/usr/lib"+unit, "/lib"+unit, "/usr/local/lib"+unit, "/etc"+unit) &&
-		!exists(root, "/etc/systemd/system/multi-user.target.wants/keyrhythmd.service") {
-		daemon.add(Warning, "keyrhythmd is not started at boot, so it will miss the first password that is typed",
+	const unit, link = "/systemd/system/keyrhythmd.service", "/systemd/system/multi-user.target.wants/keyrhythmd.service"
+	_, installed := locate(root, "/usr/lib"+unit, "/lib"+unit, "/usr/local/lib"+unit, "/etc"+unit)
+	if _, enabled := locate(root, "/etc"+link, "/usr/lib"+link); installed && !enabled {
+		daemon.add(Warning, "daemon-not-enabled", "keyrhythmd is not started at boot, so it will miss the first password that is typed",
 			`run "sudo systemctl enable keyrhythmd"`)
 	}
 	return []Check{daemon, checkKeyboards(root, health), checkStore(root, health)}
-}
-
-func exists(root paths.Root, anyOf ...string) bool {
-	return slices.ContainsFunc(anyOf, func(path string) bool {
-		_, err := os.Lstat(root.Join(path))
-		return err == nil
-	})
 }
 
 func checkKeyboards(root paths.Root, health wire.Health) Check {
@@ -48,7 +43,7 @@ func checkKeyboards(root paths.Root, health wire.Health) Check {
 	case !health.Capturing:
 		check.Summary = "none is opened until someone enrolls"
 	default:
-		check.add(Warning, "the daemon reads no keyboard in "+root.Input()+", so consoles and lockers cannot be verified",
+		check.add(Warning, "no-keyboard", "the daemon reads no keyboard in "+root.Input()+", so consoles and lockers cannot be verified",
 			`if one is plugged in, its device must be readable by the group input; see "journalctl -u keyrhythmd"`)
 	}
 	return check
@@ -56,8 +51,11 @@ func checkKeyboards(root paths.Root, health wire.Health) Check {
 
 func checkStore(root paths.Root, health wire.Health) Check {
 	check := Check{Name: "store"}
+	for _, problem := range health.Problems {
+		check.add(Error, "state", problem.Message, problem.Hint)
+	}
 	if health.StoreError != "" {
-		check.add(Error, "the profile store cannot be used, so enforced accounts need a recovery code: "+health.StoreError,
+		check.add(Error, "store-unusable", "the profile store cannot be used, so enforced accounts need a recovery code: "+health.StoreError,
 			fmt.Sprintf(`stop keyrhythmd, move %s aside, start it, and run "sudo keyrhythm import" on a backup or enroll again`,
 				filepath.Join(root.State(), "profiles.db")))
 		return check
@@ -67,7 +65,7 @@ func checkStore(root paths.Root, health wire.Health) Check {
 		check.Summary = fmt.Sprintf("%d enrolled", health.Enrolled)
 	}
 	for _, user := range health.Damaged {
-		check.add(Error, fmt.Sprintf("the profile of %q is damaged", user),
+		check.add(Error, "profile-damaged:"+user, fmt.Sprintf("the profile of %q is damaged", user),
 			`run "sudo keyrhythm import" on a backup, or "sudo keyrhythm delete" and enroll them again`)
 	}
 	return check

@@ -1,16 +1,16 @@
 // Package doctor looks for whatever in a machine's set-up would let a password
 // thief in or keep an owner out. It only reads.
+//
+// For PAM it follows every path through each stack by libpam's rules (pam_walk.go) and asks
+// where the paths go without our module, or reach it too soon (pam_order.go, pam_fallback.go).
+// It tries each fix on its own copy of the stacks before it prints it (pam_fix.go).
 package doctor
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
+	"strings"
 
-	"keyrhythm/internal/config"
-	"keyrhythm/internal/hint"
 	"keyrhythm/internal/paths"
 	"keyrhythm/internal/wire"
 )
@@ -22,13 +22,17 @@ type Severity string
 const (
 	Error   Severity = "error"   // the check can be got round, or logins fail
 	Warning Severity = "warning" // it may be meant, or it affects only some logins
+	Note    Severity = "note"    // nothing is wrong, but an admin should know
 )
 
-// Finding is something wrong, and what to do about it.
+// Finding is something to know about, and what to do about it.
 type Finding struct {
-	Severity Severity `json:"severity"`
-	Problem  string   `json:"problem"`
-	Fix      string   `json:"fix"`
+	// ID is "kind" or "kind:subject". Admins keep it in their settings, so it must never change.
+	ID           string   `json:"id"`
+	Severity     Severity `json:"severity"`
+	Problem      string   `json:"problem"`
+	Fix          string   `json:"fix"` // a note may have none
+	Acknowledged bool     `json:"acknowledged"`
 }
 
 // Check is what was found in one area.
@@ -38,7 +42,14 @@ type Check struct {
 	Findings []Finding `json:"findings"`
 }
 
-// Report is the outcome of every check.
+// add notes a finding, once.
+func (c *Check) add(severity Severity, id, problem, fix string) {
+	if finding := (Finding{ID: id, Severity: severity, Problem: problem, Fix: fix}); !slices.Contains(c.Findings, finding) {
+		c.Findings = append(c.Findings, finding)
+	}
+}
+
+// Report is the outcome of every check. Its counts leave out what is acknowledged.
 type Report struct {
 	Errors   int     `json:"errors"`
 	Warnings int     `json:"warnings"`
@@ -52,12 +63,15 @@ func Examine(root paths.Root, health wire.Health, unreachable error) Report {
 		checkDaemon(root, health, unreachable),
 		[]Check{configuration, checkPermissions(root), checkPAM(root, settings), checkSSHD(root, settings, nil)},
 	)}
+	report.acknowledge(settings.Acknowledge)
 	for i, check := range report.Checks {
 		report.Checks[i].Findings = append([]Finding{}, check.Findings...) // [] in JSON, not null
 		for _, finding := range check.Findings {
-			if finding.Severity == Error {
+			switch {
+			case finding.Acknowledged:
+			case finding.Severity == Error:
 				report.Errors++
-			} else {
+			case finding.Severity == Warning:
 				report.Warnings++
 			}
 		}
@@ -65,77 +79,34 @@ func Examine(root paths.Root, health wire.Health, unreachable error) Report {
 	return report
 }
 
+// acknowledge marks the findings that the admin accepts, and notes ids that have no effect.
+// Only a choice can be accepted: a daemon that is down or a damaged store always counts.
+func (r *Report) acknowledge(ids []string) {
+	configuration := &r.Checks[slices.IndexFunc(r.Checks, func(c Check) bool { return c.Name == "configuration" })]
+	for _, id := range ids {
+		used := false
+		for _, check := range r.Checks {
+			for i, finding := range check.Findings {
+				if finding.ID == id && id != daemonDown && check.Name != "store" {
+					check.Findings[i].Acknowledged, used = true, true
+				}
+			}
+		}
+		if !used {
+			configuration.add(Note, "acknowledge-unused:"+id, fmt.Sprintf("acknowledge lists %q, which has no effect here", id), "")
+		}
+	}
+}
+
 // EnrollWarnings returns what would trip this person up once enrolled: sshd's
 // settings, and modules that log in without a password.
 func EnrollWarnings(root paths.Root, user string) []Finding {
-	settings, _ := checkConfiguration(root, wire.Health{})
-	findings := checkSSHD(root, settings, lookUp(user)).Findings
-	if settings.WithoutPassword == config.AskForPassword {
-		services, _ := loadServices(root)
-		findings = append(findings, acrossServices(services, passwordless)...)
-	}
-	return findings
-}
-
-// checkConfiguration also returns the settings, or the defaults if they cannot be read.
-func checkConfiguration(root paths.Root, health wire.Health) (config.Config, Check) {
-	check := Check{Name: "configuration"}
-	settings, err := config.Load(root)
-	switch {
-	case err != nil:
-		settings = config.Default()
-		check.add(Error, err.Error(), hint.Of(err, "see keyrhythm.toml(5)"))
-	case health.ConfigError != "":
-		check.add(Error, "the daemon refused its configuration: "+health.ConfigError,
-			`the file reads well now; run "sudo systemctl reload keyrhythmd"`)
-	default:
-		check.Summary = fmt.Sprintf("mode %s, detector %s, strictness %s, remote %s",
-			settings.Mode, settings.Detector, settings.Strictness, settings.Remote)
-	}
-	if status, err := os.Lstat(root.Disabled()); err == nil {
-		fix := fmt.Sprintf(`run "sudo rm %s" when it is no longer needed`, root.Disabled())
-		if owner(status) == 0 {
-			check.add(Error, root.Disabled()+" exists, so no account's rhythm is checked", fix)
-		} else {
-			check.add(Warning, root.Disabled()+" does not belong to root, so it has no effect", fix)
-		}
-	}
-	return settings, check
-}
-
-// add notes a finding, once.
-func (c *Check) add(severity Severity, problem, fix string) {
-	if finding := (Finding{severity, problem, fix}); !slices.Contains(c.Findings, finding) {
-		c.Findings = append(c.Findings, finding)
-	}
-}
-
-// place is a line of a file.
-type place struct {
-	file string
-	line int
-}
-
-func (p place) String() string { return fmt.Sprintf("%s:%d", p.file, p.line) }
-
-const (
-	maxFileSize = 1 << 20
-	// maxNesting is how deep both libpam and sshd follow includes.
-	maxNesting = 16
-)
-
-// readText reads a configuration file. It refuses anything else, such as a FIFO, without opening it.
-func readText(path string) (string, error) {
-	status, err := os.Stat(path)
-	if err != nil {
-		return "", err
-	}
-	if !status.Mode().IsRegular() || status.Size() > maxFileSize {
-		return "", errors.New(path + " is not a regular file of at most 1 MiB")
-	}
-	text, err := os.ReadFile(path)
-	if bytes.ContainsRune(text, '\r') && !bytes.ContainsRune(text, '\n') {
-		return "", errors.New(path + " ends its lines with carriage returns alone, so it is read as one line")
-	}
-	return string(text), err
+	settings, _ := loadSettings(root) // doctor reports a bad configuration
+	services, _ := loadServices(root)
+	asked := slices.DeleteFunc(pamSetup{root, settings, services}.checkStacks(), func(f Finding) bool {
+		return !strings.HasPrefix(f.ID, asksPassword+":")
+	})
+	return slices.DeleteFunc(append(checkSSHD(root, settings, lookUp(user)).Findings, asked...), func(f Finding) bool {
+		return slices.Contains(settings.Acknowledge, f.ID)
+	})
 }

@@ -1,10 +1,9 @@
 package doctor
 
-import (
-	"cmp"
-	"slices"
-	"strconv"
-)
+import "slices"
+
+// maxStates bounds a walk, whose cost can grow as a power of a stack's length.
+const maxStates = 20_000
 
 // verdict is libpam's running opinion of a stack.
 type verdict int
@@ -16,48 +15,79 @@ const (
 	denied
 )
 
-// evidence is what the modules so far have found.
-type evidence struct {
-	password, token *rule // the first of each to succeed
-	wrongPassword   *rule // the first to fail
-	locked          *rule // pam_faillock found the account locked
-	otherProof      bool
-}
-
-// outcome is one way that a run through a stack can go.
-type outcome struct {
+// state is what has happened so far on one path through a stack.
+type state struct {
 	verdict verdict
-	evidence
-	ours    *rule    // our module, if it was called
-	atOurs  evidence // as it stood then
-	leap    *rule    // the last rule to end the stack or jump
-	counted *rule    // pam_faillock counted a failure after our module ran
+
+	password, token *rule // the last module of each kind to succeed
+	twoPasswords    bool  // more than one password module has succeeded
+	wrongPassword   *rule // the last module to fail that may have checked a password
+	passwordFailed  bool  // that failure has failed the stack
+	locked          bool  // by pam_faillock
+
+	ours *rule // the first of our lines to judge the rhythm
+	leap *rule // the last line before that to jump or to end the stack
+
+	handedOver, factorPassed, factorReported bool
 }
 
-// outcomes returns every way the stack can go when our module gives one of
-// these answers. It follows _pam_dispatch_aux in libpam/pam_dispatch.c.
-func (s stack) outcomes(ours []string) []outcome { return s.walk(outcome{}, ours) }
+func (s state) proven() bool { return s.password != nil || s.token != nil }
 
-func (s stack) walk(start outcome, ours []string) []outcome {
-	// arriving[i] is how rule i can be reached. The last is how the stack can end.
-	arriving := make([][]outcome, len(s)+1)
-	arrive := func(i int, o outcome) {
-		if !slices.Contains(arriving[i], o) {
-			arriving[i] = append(arriving[i], o)
+// walk is every path through a stack, for one answer from our module.
+// It follows _pam_dispatch_aux in Linux-PAM's libpam/pam_dispatch.c.
+type walk struct {
+	answer string
+	before map[*rule][]state // how each line can be reached
+	passes []state           // how the stack can succeed
+	states int
+}
+
+func (s stack) walk(answer string) *walk {
+	w := &walk{answer: answer, before: map[*rule][]state{}}
+	w.passes = slices.DeleteFunc(w.through(s, state{}), func(end state) bool { return end.verdict != granted })
+	return w
+}
+
+func (w *walk) cutShort() bool { return w.states >= maxStates }
+
+// beforeAny returns how any of these lines can be reached.
+func (w *walk) beforeAny(lines stack) []state {
+	var states []state
+	for _, r := range lines {
+		states = append(states, w.before[r]...)
+	}
+	return states
+}
+
+// through returns the states in which a stack or a substack can end.
+func (w *walk) through(s stack, start state) []state {
+	type position struct {
+		line int
+		state
+	}
+	seen := map[position]bool{}
+	arriving := make([][]state, len(s)+1)
+	arrive := func(line int, st state) {
+		if !seen[position{line, st}] && !w.cutShort() {
+			seen[position{line, st}] = true
+			arriving[line] = append(arriving[line], st)
+			w.states++
 		}
 	}
 	arrive(0, start)
 	for i, r := range s {
+		w.before[r] = append(w.before[r], arriving[i]...)
 		for _, before := range arriving[i] {
-			if r.module == "" {
-				for _, after := range r.substack.walk(before, ours) {
+			if r.path == "" {
+				for _, after := range w.through(r.substack, before) {
 					arrive(i+1, after)
 				}
 				continue
 			}
-			for _, result := range r.results(before, ours) {
-				after := before.note(r, result)
-				skip := after.act(r, result, start.verdict, len(s)-i-1)
+			for _, result := range r.results(before, w.answer) {
+				after := before
+				after.record(r, result)
+				skip := after.dispatch(r, result, start.verdict, len(s)-i-1)
 				arrive(i+1+skip, after)
 			}
 		}
@@ -65,56 +95,66 @@ func (s stack) walk(start outcome, ours []string) []outcome {
 	return arriving[len(s)]
 }
 
-// note records what a module's result says about the person.
-func (o outcome) note(r *rule, result string) outcome {
-	switch role := r.role(); {
-	case r.module == ourModule && o.ours == nil:
-		o.ours, o.atOurs = r, o.evidence
-	case r.countsFailure() && o.ours != nil:
-		o.counted = r
-	case r.name() == "faillock" && result == failure:
-		o.locked = cmp.Or(o.locked, r)
-	case role == passwordProof && result == success:
-		o.password = cmp.Or(o.password, r)
-	case role == passwordProof:
-		o.wrongPassword = cmp.Or(o.wrongPassword, r)
-	case role == tokenProof && result == success:
-		o.token = cmp.Or(o.token, r)
-	case role == unknownProof && result == success:
-		o.otherProof = true
+// record notes what a module's result says about the person.
+func (s *state) record(r *rule, result string) {
+	proves := result == success && r.role != noProof && !r.waivesProof()
+	switch {
+	case r.reportsFactor():
+		s.factorReported = true
+	case r.isEarly() && result == ignore:
+	case r.isOurs() && s.ours == nil:
+		s.ours, s.handedOver = r, result == handOver
+	case r.name() == "faillock" && result != success && result != ignore:
+		s.locked = true
+	case s.handedOver:
+		s.factorPassed = s.factorPassed || proves && r.isFactor()
+	case proves && r.role == tokenProof:
+		s.token = r
+	case proves:
+		s.password, s.twoPasswords = r, s.password != nil
+	case r.mayTakePassword() && result != success && !s.passwordFailed:
+		s.wrongPassword, s.passwordFailed = r, r.role == passwordProof && r.control.action(result) == "bad"
 	}
-	return o
 }
 
-// act applies a rule's control, and returns how many of the remaining rules to skip.
-func (o *outcome) act(r *rule, result string, atStart verdict, remaining int) int {
-	switch action := cmp.Or(r.control[result], r.control["default"], "bad"); action {
+// dispatch applies a line's control, and returns how many of the remaining lines to skip.
+func (s *state) dispatch(r *rule, result string, atStart verdict, remaining int) (skip int) {
+	switch action := r.control.action(result); action {
 	case "ignore":
 	case "reset":
-		o.verdict = atStart
+		s.verdict = atStart
 	case "bad":
-		o.verdict = denied
+		s.verdict = denied
 	case "die":
-		o.verdict = denied
-		return remaining
+		s.verdict, skip = denied, remaining
 	case "ok", "done":
-		if o.verdict == undecided || o.verdict == granted {
-			o.verdict = tainted
+		if s.verdict == undecided || s.verdict == granted {
+			s.verdict = tainted
 			if result == success {
-				o.verdict = granted
+				s.verdict = granted
 			}
 		}
-		if action == "done" && o.verdict != denied {
-			o.leap = r
-			return remaining
+		if action == "done" && s.verdict != denied {
+			skip = remaining
 		}
 	default:
-		jump, _ := strconv.Atoi(action) // parseControl lets nothing else through
-		if jump > remaining {
-			o.verdict = denied
+		if skip = r.control.jump(result); skip > remaining {
+			s.verdict, skip = denied, remaining
 		}
-		o.leap = r
-		return min(jump, remaining)
 	}
-	return 0
+	if s.ours == nil && (skip > 0 || r.control.action(result) == "done") {
+		s.leap = r
+	}
+	return skip
+}
+
+// admitsAll reports whether everyone who passes on the other walk with some proof passes on this one.
+func (w *walk) admitsAll(other *walk) bool {
+	same := func(a, b *rule) bool { return a == b || a != nil && b != nil && a.place == b.place }
+	return !slices.ContainsFunc(other.passes, func(was state) bool {
+		return was.proven() && !slices.ContainsFunc(w.passes, func(is state) bool {
+			needsNoMore := (is.token == nil || same(is.token, was.token)) && (was.twoPasswords || !is.twoPasswords)
+			return is.proven() && same(is.password, was.password) && needsNoMore
+		})
+	})
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"syscall"
 
+	"keyrhythm/internal/config"
 	"keyrhythm/internal/paths"
 )
 
@@ -39,14 +40,20 @@ func checkPermissions(root paths.Root) Check {
 	// Lockers run as their user, and must reach the socket, the markers and the disabled file.
 	expectations := []expectation{
 		{filepath.Dir(root.Config()), admin, 0o755, 0o001, 0o022},
-		{root.Config(), admin, 0o644, 0, 0o022},
+		{root.ConfigFolder(), admin, 0o755, 0, 0o022},
 		{filepath.Dir(root.Socket()), admin, 0o755, 0o001, 0o022},
 		{root.Socket(), admin, 0o666, 0o666, 0},
 		{root.State(), daemon, 0o711, 0o711, 0o022},
 		{filepath.Join(root.State(), "markers"), daemon, 0o711, 0o711, 0o022},
 		{filepath.Join(root.State(), "codes"), daemon, 0o700, 0o700, 0o077},
+		{filepath.Join(root.State(), "grants"), daemon, 0o700, 0o700, 0o077},
+		{filepath.Join(root.State(), "phrase-keys"), daemon, 0o700, 0o700, 0o077},
 		{filepath.Join(root.State(), "profiles.db"), daemon, 0o600, 0o600, 0o077},
 		{root.PAM(), admin, 0o755, 0, 0o022},
+	}
+	files, _ := config.Files(root) // checkConfiguration reports the error
+	for _, file := range files {
+		expectations = append(expectations, expectation{file, admin, 0o644, 0, 0o022})
 	}
 	if module := modulePath(root); module != "" {
 		expectations = append(expectations, expectation{module, admin, 0o644, 0o004, 0o022})
@@ -58,7 +65,7 @@ func checkPermissions(root paths.Root) Check {
 			checked++
 			e.compare(status, &check)
 		} else if !errors.Is(err, fs.ErrNotExist) {
-			check.add(Warning, err.Error(), runAsRoot)
+			check.add(Warning, "unreadable:"+e.path, err.Error(), runAsRoot)
 		}
 	}
 	check.Summary = fmt.Sprintf("paths checked: %d", checked)
@@ -69,15 +76,15 @@ const runAsRoot = `run "sudo keyrhythm doctor"`
 
 func (e expectation) compare(status fs.FileInfo, check *Check) {
 	if uid := owner(status); uid != e.owner {
-		check.add(Error, fmt.Sprintf("%s belongs to uid %d, not %d", e.path, uid, e.owner),
+		check.add(Error, "owner:"+e.path, fmt.Sprintf("%s belongs to uid %d, not %d", e.path, uid, e.owner),
 			fmt.Sprintf(`run "sudo chown %d %s"`, e.owner, e.path))
 	}
 	mode, fix := status.Mode().Perm(), fmt.Sprintf(`run "sudo chmod %o %s"`, e.mode, e.path)
 	switch {
 	case mode&e.unsafe != 0:
-		check.add(Error, fmt.Sprintf("%s has mode %o, which opens it to other users", e.path, mode), fix)
+		check.add(Error, "mode:"+e.path, fmt.Sprintf("%s has mode %o, which opens it to other users", e.path, mode), fix)
 	case mode&e.needed != e.needed:
-		check.add(Error, fmt.Sprintf("%s has mode %o, which shuts out the daemon or screen lockers", e.path, mode), fix)
+		check.add(Error, "mode:"+e.path, fmt.Sprintf("%s has mode %o, which shuts out the daemon or screen lockers", e.path, mode), fix)
 	}
 }
 

@@ -1,11 +1,12 @@
 package doctor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"keyrhythm/internal/config"
@@ -21,8 +22,13 @@ const (
 // checkSSHD examines sshd's settings for one person, or for anyone if who is nil.
 func checkSSHD(root paths.Root, rules config.Config, who *person) Check {
 	check := Check{Name: "sshd"}
-	if _, err := os.Stat(root.Join(sshdFile)); errors.Is(err, fs.ErrNotExist) {
+	if file, found := locateSSHD(root); !found {
 		check.Summary = "not installed"
+		if _, installed := locate(root, "/usr/sbin/sshd", "/usr/bin/sshd"); installed {
+			check.Summary = ""
+			check.add(Warning, "sshd-unchecked", "sshd is installed, but "+file+" is not there to check",
+				`see that "sudo sshd -T" prints "usepam yes" and "kbdinteractiveauthentication yes", and acknowledge this finding`)
+		}
 		return check
 	}
 	settings, err := readSSHD(root)
@@ -31,7 +37,7 @@ func checkSSHD(root paths.Root, rules config.Config, who *person) Check {
 		if errors.Is(err, fs.ErrPermission) {
 			fix = runAsRoot
 		}
-		check.add(Warning, "sshd's settings were not checked: "+err.Error(), fix)
+		check.add(Warning, "sshd-unchecked", "sshd's settings were not checked: "+err.Error(), fix)
 		return check
 	}
 	var plain []Finding
@@ -45,7 +51,7 @@ func checkSSHD(root paths.Root, rules config.Config, who *person) Check {
 				match := c.assumed[len(c.assumed)-1]
 				finding.Problem += fmt.Sprintf(` (under "Match %s", %s)`, strings.Join(match.values, " "), match.place)
 			}
-			check.add(finding.Severity, finding.Problem, finding.Fix)
+			check.add(finding.Severity, finding.ID, finding.Problem, finding.Fix)
 		}
 	}
 	return check
@@ -62,8 +68,8 @@ func (c connection) examine(root paths.Root, rules config.Config) (summary strin
 	subject, rule := "enforced accounts", rules.Remote.For("", nil, service)
 	if c.who != nil {
 		subject, rule = c.who.name, rules.Remote.ForUnknownGroups(c.who.name, service)
-		if member, err := c.who.groups(); err == nil {
-			rule = rules.Remote.For(c.who.name, member, service)
+		if groups, err := c.who.groups(); err == nil {
+			rule = rules.Remote.For(c.who.name, groups, service)
 		}
 	}
 	keysOnly := subject == "root" && !c.get("permitrootlogin", "prohibit-password").is("yes")
@@ -71,14 +77,16 @@ func (c connection) examine(root paths.Root, rules config.Config) (summary strin
 	switch {
 	case keysOnly || !byPassword && !byPrompts:
 		return "takes no passwords", nil
-	case rule == config.Skip:
+	case rule == config.Skip || slices.Contains(rules.Exempt, service):
 		return "not verified, as the configuration says", nil
 	case pam.is("no"):
-		return "", []Finding{{Error, "sshd checks passwords without PAM, so a password alone gets in over ssh",
-			change(root, pam, "UsePAM yes")}}
+		return "", []Finding{{ID: "sshd-no-pam", Severity: Error,
+			Problem: "sshd checks passwords without PAM, so a password alone gets in over ssh",
+			Fix:     pam.changeTo(root, "UsePAM yes")}}
 	case rule == config.Deny && c.who != nil:
-		return "", []Finding{{Warning, `the remote rule "deny" will keep ` + subject + " from logging in over ssh with a password",
-			fmt.Sprintf(`use an ssh key, or add %q = "verify" under [remote_for.user] in %s`, subject, root.Config())}}
+		return "", []Finding{{ID: "sshd-denied", Severity: Warning,
+			Problem: `the remote rule "deny" will keep ` + subject + " from logging in over ssh with a password",
+			Fix:     "use an ssh key, or " + setSetting(root, "remote_for.user."+strconv.Quote(subject), "verify")}}
 	case rule == config.Deny:
 		return "passwords of enforced accounts are denied, as the configuration says", nil
 	case byPrompts:
@@ -86,13 +94,15 @@ func (c connection) examine(root paths.Root, rules config.Config) (summary strin
 	}
 	problem := subject + ` cannot log in over ssh with a password, since the "password" method carries no rhythm`
 	if interactive.is("no") {
-		findings = append(findings, Finding{Warning, problem + " and keyboard-interactive is off",
-			change(root, interactive, "KbdInteractiveAuthentication yes")})
+		findings = append(findings, Finding{ID: "sshd-no-prompts", Severity: Warning,
+			Problem: problem + " and keyboard-interactive is off",
+			Fix:     interactive.changeTo(root, "KbdInteractiveAuthentication yes")})
 	}
 	if !offers(methods, "keyboard-interactive") {
 		wanted := strings.ReplaceAll(strings.Join(methods.values, " "), "password", "keyboard-interactive")
-		findings = append(findings, Finding{Warning, problem + " and AuthenticationMethods demands it",
-			change(root, methods, "AuthenticationMethods "+wanted)})
+		findings = append(findings, Finding{ID: "sshd-methods", Severity: Warning,
+			Problem: problem + " and AuthenticationMethods demands it",
+			Fix:     methods.changeTo(root, "AuthenticationMethods "+wanted)})
 	}
 	return "", findings
 }
@@ -105,10 +115,13 @@ func offers(methods setting, method string) bool {
 	})
 }
 
-// change says how to give a setting another value.
-func change(root paths.Root, s setting, line string) string {
+// changeTo says how to give a setting another value.
+func (s setting) changeTo(root paths.Root, line string) string {
+	main, _ := locateSSHD(root)
+	file, copying := editable(root, cmp.Or(s.file, main))
+	edit := fmt.Sprintf("replace %s with %q", place{file, s.line}, line)
 	if s.file == "" {
-		return fmt.Sprintf("put %q at the top of %s, and reload sshd", line, root.Join(sshdFile))
+		edit = fmt.Sprintf("add %q before %s", line, place{file, 1})
 	}
-	return fmt.Sprintf("change %s to %q, and reload sshd", s.place, line)
+	return inOrder(copying, edit, "reload sshd")
 }

@@ -15,7 +15,6 @@ import (
 
 const (
 	sshdFolder = "/etc/ssh"
-	sshdFile   = sshdFolder + "/sshd_config"
 	// maxSSHDFiles bounds the files read, since includes can multiply.
 	maxSSHDFiles = 1000
 )
@@ -44,10 +43,16 @@ type sshdReader struct {
 	files    int
 }
 
+// locateSSHD returns sshd's main file. Some distributions keep a default one under /usr.
+func locateSSHD(root paths.Root) (path string, found bool) {
+	return locate(root, sshdFolder+"/sshd_config", "/usr"+sshdFolder+"/sshd_config")
+}
+
 // readSSHD returns sshd's settings in the order in which sshd meets them.
 func readSSHD(root paths.Root) ([]setting, error) {
 	reader := sshdReader{root: root}
-	err := reader.read(root.Join(sshdFile), nil, 0)
+	file, _ := locateSSHD(root)
+	err := reader.read(file, nil, 0)
 	return reader.settings, err
 }
 

@@ -20,14 +20,14 @@ const (
 )
 
 func TestSSHDForAlice(t *testing.T) {
-	const turnOn = `to "KbdInteractiveAuthentication yes"`
+	const turnOn = `with "KbdInteractiveAuthentication yes"`
 	for name, c := range map[string]struct {
 		files files
 		want  []string
 	}{
 		"not installed": {},
 		"ready":         {files: files{mainFile: ready}},
-		"stock Debian":  {files{mainFile: stockSSHD}, []string{"warning: alice cannot log in…change /etc/ssh/sshd_config:3 " + turnOn}},
+		"stock Debian":  {files{mainFile: stockSSHD}, []string{"warning sshd-no-prompts: alice cannot log in…replace /etc/ssh/sshd_config:3 " + turnOn}},
 		"first wins":    {files: files{mainFile: stockSSHD, dropIn: "KbdInteractiveAuthentication yes"}},
 		"a hidden file": {files{mainFile: stockSSHD, "etc/ssh/sshd_config.d/.a.conf": "KbdInteractiveAuthentication yes"}, []string{"sshd_config:3"}},
 		"the old name, oddly written": {
@@ -35,9 +35,9 @@ func TestSSHDForAlice(t *testing.T) {
 			[]string{"10-local.conf:2 " + turnOn}},
 		"keys only":     {files: files{mainFile: stockSSHD + "PasswordAuthentication no"}},
 		"keys demanded": {files: files{mainFile: stockSSHD + "AuthenticationMethods publickey"}},
-		"without PAM":   {files{mainFile: "Port 22\n"}, []string{`error: …without PAM…put "UsePAM yes" at the top`}},
+		"without PAM":   {files{mainFile: "Port 22\n"}, []string{`error sshd-no-pam: …without PAM…add "UsePAM yes" before /etc/ssh/sshd_config:1`}},
 		"the password method demanded": {files{mainFile: ready + "AuthenticationMethods publickey,password"},
-			[]string{`sshd_config:2 to "AuthenticationMethods publickey,keyboard-interactive"`}},
+			[]string{`sshd_config:2 with "AuthenticationMethods publickey,keyboard-interactive"`}},
 		"her Match":            {files{mainFile: ready + "Match User bob,al*\n KbdInteractiveAuthentication no"}, []string{"sshd_config:3 " + turnOn}},
 		"another's Match":      {files: files{mainFile: ready + "Match User *,!alice\n KbdInteractiveAuthentication no"}},
 		"Match beats the rest": {files: files{mainFile: stockSSHD + "Match User=alice\n KbdInteractiveAuthentication yes"}},
@@ -45,16 +45,26 @@ func TestSSHDForAlice(t *testing.T) {
 			[]string{"sshd_config:3 " + turnOn}},
 		"from some addresses": {files{mainFile: ready + "Match Address 10.0.0.0/8\n Include sshd_config.d/*", dropIn: "KbdInteractiveAuthentication no"},
 			[]string{`(under "Match Address 10.0.0.0/8", /etc/ssh/sshd_config:2)…10-local.conf:1`}},
-		"skipped":           {files: files{mainFile: stockSSHD, "etc/keyrhythm/config.toml": "[remote_for.user]\nalice = \"skip\""}},
-		"denied":            {files{mainFile: ready, "etc/keyrhythm/config.toml": `remote = "deny"`}, []string{`"deny" will keep alice from`}},
-		"a circle":          {files{mainFile: "Include sshd_config"}, []string{"not checked…circle"}},
-		"byte-order mark":   {files{mainFile: "\ufeff" + ready}, []string{"sshd_config:1…byte-order mark"}},
-		"a bad value":       {files{mainFile: "UsePAM maybe"}, []string{"sshd_config:1: UsePAM must be yes or no"}},
-		"old Mac line ends": {files{mainFile: "# note\rUsePAM yes\r"}, []string{"carriage returns alone"}},
+		"exempt":              {files: files{mainFile: stockSSHD, configFile: `exempt = ["sshd"]`}},
+		"acknowledged":        {files: files{mainFile: stockSSHD, configFile: `acknowledge = ["sshd-no-prompts"]`}},
+		"under /usr":          {files{"usr/" + mainFile: stockSSHD}, []string{"copy /usr/etc/ssh/sshd_config to /etc/ssh/sshd_config; then replace /etc/ssh/sshd_config:3"}},
+		"/etc overrides /usr": {files: files{"usr/" + mainFile: stockSSHD, mainFile: ready}},
+		"settings elsewhere":  {files{"usr/sbin/sshd": ""}, []string{"sshd-unchecked: sshd is installed"}},
+		"skipped":             {files: files{mainFile: stockSSHD, configFile: "[remote_for.user]\nalice = \"skip\""}},
+		"denied":              {files{mainFile: ready, configFile: `remote = "deny"`}, []string{`"deny" will keep alice from`}},
+		"a circle":            {files{mainFile: "Include sshd_config"}, []string{"not checked…circle"}},
+		"byte-order mark":     {files{mainFile: "\ufeff" + ready}, []string{"sshd_config:1…byte-order mark"}},
+		"a bad value":         {files{mainFile: "UsePAM maybe"}, []string{"sshd_config:1: UsePAM must be yes or no"}},
+		"old Mac line ends":   {files{mainFile: "# note\rUsePAM yes\r"}, []string{"carriage returns alone"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			root := machine(t, c.files)
-			expect(t, root, EnrollWarnings(root, "alice"), c.want...)
+			found := EnrollWarnings(root, "alice")
+			expect(t, root, found, c.want...)
+			if len(found) > 0 && found[0].ID != "sshd-unchecked" {
+				follow(t, root, found[0].Fix)
+				expect(t, root, EnrollWarnings(root, "alice"))
+			}
 		})
 	}
 }
@@ -66,7 +76,7 @@ func TestSSHDForRoot(t *testing.T) {
 	expect(t, root, EnrollWarnings(root, "root"), "root cannot log in…"+turnOnAtLine3)
 }
 
-const turnOnAtLine3 = "change /etc/ssh/sshd_config:3"
+const turnOnAtLine3 = "replace /etc/ssh/sshd_config:3"
 
 func TestSSHDForAnyone(t *testing.T) {
 	root := machine(t, files{mainFile: ready + "Match User bob\n KbdInteractiveAuthentication no"})

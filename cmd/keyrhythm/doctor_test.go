@@ -53,14 +53,19 @@ func TestDoctorAgainstTheDaemon(t *testing.T) {
 	if err := machine.Write("/etc/ssh/sshd_config", "UsePAM yes\nMatch User \x1b[2J\nKbdInteractiveAuthentication no\n"); err != nil {
 		t.Fatal(err)
 	}
-	expect(0, "warning sshd", "fix: change", "sshd_config:3", "Errors: 0. Warnings: 1.")
+	expect(0, "warning sshd", "[sshd-no-prompts]", "fix: replace", "sshd_config:3", "Errors: 0. Warnings: 1.")
+
+	if err := machine.Write("/etc/keyrhythm/conf.d/site.toml", `acknowledge = ["sshd-no-prompts"]`); err != nil {
+		t.Fatal(err)
+	}
+	expect(0, "known   sshd", "Errors: 0. Warnings: 0.")
 
 	machine.Stop(syscall.SIGTERM)
 	expect(1, "error   daemon", "not answering")
 	output, err := machine.CLI(rig.Root, "doctor", "--json").Output()
 	var report doctor.Report
-	if err == nil || json.Unmarshal(output, &report) != nil || report.Errors != 1 || report.Warnings != 1 ||
-		report.Checks[0].Findings[0].Fix == "" || strings.Contains(string(output), "null") {
+	if err == nil || json.Unmarshal(output, &report) != nil || report.Errors != 1 || report.Warnings != 0 ||
+		report.Checks[0].Findings[0].ID != "daemon-down" || strings.Contains(string(output), "null") {
 		t.Errorf("%v:\n%s", err, output)
 	}
 }

@@ -96,3 +96,12 @@ func Among(name string, groups, before []string) ([]string, error) {
 func Members(groups []string) ([]string, error) {
 	return within(func() ([]string, error) { return members(groups) })
 }
+
+// Find fails unless a group exists.
+func Find(group string) error {
+	_, err := within(func() ([]string, error) {
+		_, err := user.LookupGroup(group)
+		return nil, err
+	})
+	return err
+}
