@@ -87,7 +87,7 @@ func TestABadBackupChangesNothing(t *testing.T) {
 	for want, text := range map[string]string{
 		"stops before":    strings.TrimSuffix(string(good), "end\n"),
 		"damaged":         string(good[:900]) + "AAAAAAAA" + string(good[908:]),
-		"reads format 1":  strings.Replace(string(good), "alice AAAAAQE", "alice AAAAAQI", 1),
+		"formats 1 to 2":  strings.Replace(string(good), "alice AAAAAQI", "alice AAAAAQM", 1),
 		"another account": strings.Replace(string(good), "alice ", "bob ", 1),
 	} {
 		m.must(m.Write("/bad.txt", text))

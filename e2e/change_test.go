@@ -63,7 +63,7 @@ func TestAStackThatIgnoresTheVetoResealsNothing(t *testing.T) {
 	m := enrolled(t)
 	m.must(m.Service("passwd", "password requisite "+m.PasswordModule()+"\npassword optional "+m.Module()))
 	m.expect(rig.Success, m.passwd(newPassword, m.impostor), m.impostor)
-	m.expect(rig.AuthError, withPassword(console(), newPassword), m.impostor, "old password")
+	m.expect(rig.AuthError, withPassword(console(), newPassword), m.impostor, "password has changed")
 }
 
 func TestAChangeKeepsItsOwnTwoEntries(t *testing.T) {
@@ -140,7 +140,7 @@ func TestTheOldPasswordOpensNothingAfterALogin(t *testing.T) {
 	m.expect(rig.Success, m.passwd(newPassword, m.owner), m.owner)
 	m.expectFollowed()
 	m.must(m.SetPassword("alice", rig.Password))
-	m.expect(rig.AuthError, console(), m.owner, "old password")
+	m.expect(rig.AuthError, console(), m.owner, "password has changed")
 }
 
 func TestRootSetsAPassword(t *testing.T) {
@@ -155,10 +155,10 @@ func TestRootSetsAPassword(t *testing.T) {
 	m.expect(rig.Success, console(), m.owner)
 
 	m.expect(rig.Success, chpasswd(newPassword), nil, "keyrhythm grant alice")
-	if problem := m.status().Problem; !strings.Contains(problem, "old password") {
+	if problem := m.status().Problem; !strings.Contains(problem, "password has changed") {
 		t.Errorf("status gives the problem as %q", problem)
 	}
-	m.expect(rig.AuthError, withPassword(console(), newPassword), m.owner) // relearning never starts on a password alone
+	m.expect(rig.AuthError, withPassword(console(), newPassword), m.owner) // a password alone never starts a profile
 
 	m.Stop(9)
 	m.expect(rig.Success, chpasswd("another7one"), nil)
@@ -171,26 +171,24 @@ func TestAChangeBehindPAMsBack(t *testing.T) {
 		call.Answer = func(string) string { m.must(m.Keyboard.Type(rig.Password, who())); return rig.Password }
 		return call
 	}
-	relearn := func(m *machine) {
-		for range 10 {
-			m.expect(rig.Success, call, m.owner)
-		}
-	}
 	for name, reseal := range map[string]func(*machine){
 		"old password": func(m *machine) {
 			m.expect(rig.AuthError, oldPassword(m, m.impostor), m.impostor)
-			m.expect(rig.AuthError, answering(call, "not the old one"), m.owner, "does not open")
+			m.expect(rig.AuthError, answering(call, "not the old one"), m.owner, "not what was asked for")
 			m.cli("unlock", "alice")
 			m.expect(rig.Success, oldPassword(m, m.owner), m.owner)
 		},
-		"code":  func(m *machine) { m.expect(rig.Success, answering(call, m.codes[0]), m.owner); relearn(m) },
-		"grant": func(m *machine) { m.cli("grant", "alice"); m.expect(rig.Success, call, m.owner); relearn(m) },
+		"code":  func(m *machine) { m.expect(rig.Success, m.retraining(call, m.codes[0], m.owner), m.owner) },
+		"grant": func(m *machine) { 
+			m.cli("grant", "alice")
+			m.expect(rig.Success, m.retraining(call, "", m.owner), m.owner)
+		},
 		"old password over ssh": func(m *machine) {
 			call := withPassword(rig.SSH("alice"), newPassword)
 			call.Answer = func(prompt string) string {
 				request, _ := remote.ParsePrompt(prompt)
 				answer := remote.Answer{Entry: m.owner().PressesOnly(), Text: []byte(newPassword)}
-				if strings.Contains(prompt, "Old password") {
+				if strings.Contains(prompt, "Previous password") {
 					answer.Text = []byte(rig.Password)
 				}
 				return string(answer.Format(request.Nonce))
@@ -220,15 +218,18 @@ func TestAnObservedAccountFollowsItsPassword(t *testing.T) {
 	m.expectFollowed()
 }
 
-func TestAPasswordTooShortToJudge(t *testing.T) {
+func TestAPasswordThatCannotBeCheckedNeverSwitchesTheCheckOff(t *testing.T) {
 	needRoot(t)
-	short := simulate.Owner(4).Type
-	for config, want := range map[string]rig.Result{"": rig.Ignored, "self_service = false": rig.AuthError} {
-		t.Run(config, func(t *testing.T) {
+	for _, password := range []string{"tiny", strings.Repeat("long", 17), "with\ta7Tab", strings.Repeat("x", 5000)} {
+		t.Run(fmt.Sprint(len(password)), func(t *testing.T) {
 			m := enrolled(t)
-			m.must(m.Configure(config))
-			m.expect(rig.Success, m.passwd("tiny", short), m.owner, "6 to 64 characters")
-			m.expect(want, withPassword(console(), "tiny"), short)
+			m.expect(rig.Success, m.passwd(password, nil), m.owner, "6 to 64 characters", "recovery code")
+			call := withPassword(console(), password)
+			m.expect(rig.AuthError, call, nil, "too short or too long")
+			m.expect(rig.Success, answering(call, m.codes[0]), nil)
+			if state := m.status().State; state != "enforced" {
+				t.Errorf("the account is %s", state)
+			}
 		})
 	}
 }

@@ -108,16 +108,23 @@ func TestEntriesAsPeopleTypeThem(t *testing.T) {
 	}
 }
 
+// This thief has the owner's holds and some of her gaps, and hides the rest behind Backspace.
 func TestBackspaceIsNoWayRound(t *testing.T) {
 	m := enrolled(t)
-	text := strings.Join(strings.Split(rig.Password, ""), "x\b") + "x\b\n"
-	for range 10 {
-		var entry rhythm.Entry
-		for _, key := range m.impostor() {
-			entry = append(entry, rhythm.Key{Hold: key.Hold, Gap: 200}, rhythm.Key{Hold: 50, Gap: 100}, rhythm.Key{Hold: 50, Gap: 100})
+	for _, hidden := range []int{5, 9} {
+		for range 10 {
+			var text string
+			var entry rhythm.Entry
+			for i, key := range m.owner() {
+				text, entry = text+(rig.Password + "\n")[i:i+1], append(entry, key)
+				if i < hidden {
+					text, entry = text+"x\b", append(entry, rhythm.Key{Hold: 50, Gap: 100}, rhythm.Key{Hold: 50, Gap: 100})
+				}
+			}
+			m.must(m.Keyboard.Send(keyboard.Events(text, entry), 0))
+			m.expect(rig.AuthError, console(), nil)
 		}
-		m.must(m.Keyboard.Send(keyboard.Events(text, entry), 0))
-		m.expect(rig.AuthError, console(), nil)
+		m.cli("unlock", "alice")
 	}
 }
 

@@ -125,7 +125,7 @@ func (m *machine) expect(want rig.Result, call rig.Call, who typist, said ...str
 		m.t.Fatalf("%s: result %d, want %d; said %q, asked %q", call.Service, outcome.Result, want, outcome.Said, outcome.Asked)
 	}
 	for _, text := range said {
-		if !strings.Contains(strings.Join(outcome.Said, "\n"), text) {
+		if !strings.Contains(strings.ToLower(strings.Join(outcome.Said, "\n")), strings.ToLower(text)) {
 			m.t.Fatalf("%s: said %q, want %q", call.Service, outcome.Said, text)
 		}
 	}
@@ -200,6 +200,25 @@ func answering(call rig.Call, answers ...string) rig.Call {
 	call.Answer = func(string) (answer string) {
 		if len(answers) > 0 {
 			answer, answers = answers[0], answers[1:]
+		}
+		return answer
+	}
+	return call
+}
+
+// retraining gives a code, if there is one, and then every entry that is asked for.
+func (m *machine) retraining(call rig.Call, code string, who typist) rig.Call {
+	call.Answer = func(prompt string) (answer string) {
+		request, overSSH := remote.ParsePrompt(prompt)
+		switch {
+		case strings.Contains(strings.ToLower(prompt), "recovery code"):
+			answer, code = code, ""
+		case !strings.Contains(prompt, "] Entry "):
+		case overSSH:
+			return string(remote.Answer{Entry: who().PressesOnly(), Text: []byte(call.Password)}.Format(request.Nonce))
+		default:
+			m.must(m.Keyboard.Type(call.Password, who()))
+			return call.Password
 		}
 		return answer
 	}

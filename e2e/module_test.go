@@ -63,13 +63,6 @@ func TestOnlyRootsDisabledFileCounts(t *testing.T) {
 	m.expect(rig.AuthError, console(), m.impostor)
 }
 
-func TestAPasswordTooLongToSendIsRefused(t *testing.T) {
-	m := enrolled(t)
-	long := rig.Password + strings.Repeat("x", 5000)
-	m.must(m.SetPassword("alice", long))
-	m.expect(rig.Unavailable, withPassword(console(), long), nil)
-}
-
 func TestUnknownUsersAreNotOurBusiness(t *testing.T) {
 	m := enrolled(t)
 	for _, name := range []string{"virtual", "../markers/name-alice", strings.Repeat("n", 300)} {

@@ -41,7 +41,7 @@ func TestAnSSHAnswerServesOnce(t *testing.T) {
 
 func TestTerminalEntriesNeverTrainTheKeyboard(t *testing.T) {
 	m := enrolled(t)
-	m.expect(rig.Success, answering(rig.SSH("alice"), m.codes[0]), nil)
+	m.expect(rig.Success, m.retraining(rig.SSH("alice"), m.codes[0], m.impostor), nil)
 	for range 10 {
 		m.expect(rig.Success, overSSH(m.impostor), nil)
 	}
@@ -95,13 +95,13 @@ func TestTheRateLimitIsNoWayRoundDeny(t *testing.T) {
 	}
 }
 
-func TestAPressesOnlyProfileRelearnsAtTheKeyboard(t *testing.T) {
+func TestAPressesOnlyProfileIsRetrainedAtTheKeyboard(t *testing.T) {
 	m := newMachine(t)
 	m.enrollOverSSH()
 	m.expect(rig.Ignored, overSSH(m.owner), nil)
 	m.expect(rig.AuthError, console(), m.impostor)
 	m.expect(rig.AuthError, console(), m.impostor)
-	m.expect(rig.Success, answering(console(), m.codes[0]), m.impostor)
+	m.expect(rig.Success, m.retraining(console(), m.codes[0], m.impostor), m.impostor)
 	m.expect(rig.Success, console(), m.impostor)
 }
 
@@ -148,13 +148,13 @@ func TestTheTerminalIsTimed(t *testing.T) {
 		}
 		m.expectReason(reason)
 	}
-	if status := result(func(s *terminaltest.Session) { s.Send("orb\x03") }); status != "26" {
+	if status := result(func(s *terminaltest.Session) { s.Send("orb\x03") }); status != "7" {
 		t.Errorf("Ctrl-C: result %s", status)
 	}
-	if status := result(func(s *terminaltest.Session) { s.Send(m.codes[0] + "\r") }); status != "0" {
+	if status := result(func(s *terminaltest.Session) { s.Send(m.codes[0] + "\r"); s.Expect("Entry 1 of 10: "); s.Send("\r") }); status != "0" {
 		t.Errorf("a recovery code: result %s", status)
 	}
-	if status := result(func(*terminaltest.Session) {}); status != "26" {
+	if status := result(func(*terminaltest.Session) {}); status != "7" {
 		t.Errorf("silence: result %s", status)
 	}
 }

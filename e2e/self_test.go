@@ -53,6 +53,7 @@ func (m *machine) enrollAlone() {
 	s := m.sit(rig.Alice, "enroll")
 	s.enter("Password for alice: ", rig.Password, nil)
 	s.enterAll(1, m.owner)
+	s.enter("Phrase 1 of 5: ", "", nil)
 	s.ends(true, "on trial")
 }
 
@@ -62,10 +63,11 @@ func TestEnrollThroughTheCLI(t *testing.T) {
 	s.enter("Password for alice: ", rig.Password, nil)
 	s.enter("[..........] Entry 1 of 10: ", rig.Password, m.owner)
 	s.enter("[#.........] Entry 2 of 10: ", "orbit7Walnot", m.owner)
-	s.Expect("that was not the password")
+	s.Expect("That was not the password")
 	s.enter("Entry 2 of 10: ", rig.Password, nil)
 	s.Expect("not seen at the keyboard")
 	s.enterAll(2, m.owner)
+	s.enter("Phrase 1 of 5: ", "", nil)
 	codes := regexp.MustCompile(`\w{4}(-\w{4}){3}`).FindAllString(s.ends(true, "alice is enrolled: enforced"), -1)
 
 	m.expect(rig.Success, console(), m.owner)
@@ -124,7 +126,7 @@ func TestAFalseEnrollmentLocksNobodyOut(t *testing.T) {
 
 func TestChangingAProfileNeedsWhatALoginNeeds(t *testing.T) {
 	needRoot(t)
-	for _, args := range [][]string{{"delete"}, {"pause", "--for", "1d"}, {"recovery"}, {"enroll"}, {"enroll", "--add"}} {
+	for _, args := range [][]string{{"delete"}, {"pause", "--for", "1d"}, {"recovery"}, {"enroll", "--no-phrase"}, {"enroll", "--add"}} {
 		t.Run(strings.Join(args, " "), func(t *testing.T) {
 			m := enrolled(t)
 			s := m.sit(rig.Alice, args...)

@@ -160,6 +160,10 @@ func TestEveryStateCallerAndFailure(t *testing.T) {
 
 			restore()
 			m.must(m.Daemon.Process.Signal(syscall.SIGSTOP))
+			m.eventually("the daemon's stop", func() bool {
+				stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", m.Daemon.Process.Pid))
+				return strings.Contains(string(stat), ") T ")
+			})
 			var waiting sync.WaitGroup
 			for _, caller := range callers {
 				waiting.Go(func() {
