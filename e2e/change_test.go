@@ -10,7 +10,6 @@ import (
 
 	"keyrhythm/e2e/rig"
 	"keyrhythm/internal/remote"
-	"keyrhythm/rhythm/simulate"
 )
 
 // newPassword shares all but its end with the old one, and is typed much the same.
@@ -178,8 +177,8 @@ func TestAChangeBehindPAMsBack(t *testing.T) {
 			m.cli("unlock", "alice")
 			m.expect(rig.Success, oldPassword(m, m.owner), m.owner)
 		},
-		"code":  func(m *machine) { m.expect(rig.Success, m.retraining(call, m.codes[0], m.owner), m.owner) },
-		"grant": func(m *machine) { 
+		"code": func(m *machine) { m.expect(rig.Success, m.retraining(call, m.codes[0], m.owner), m.owner) },
+		"grant": func(m *machine) {
 			m.cli("grant", "alice")
 			m.expect(rig.Success, m.retraining(call, "", m.owner), m.owner)
 		},

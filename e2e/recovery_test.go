@@ -6,10 +6,12 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+	"time"
 
 	"keyrhythm/cli/client"
 	"keyrhythm/e2e/rig"
 	"keyrhythm/internal/wire"
+	"keyrhythm/rhythm"
 )
 
 func TestTheThirdRejectionSaysWhyAndOffersACode(t *testing.T) {

@@ -112,8 +112,10 @@ func TestAGroupIsEnrolledByItsOrdinaryLogins(t *testing.T) {
 
 func TestASharedOrPastedPasswordNeverBecomesReady(t *testing.T) {
 	for reason, logIn := range map[string]func(people, int){
-		"two people": func(p people, i int) { []*visitor{p.theOwner(rig.Password), p.theThief(rig.Password)}[i/2%2].mustGetIn(console()) },
-		"pasted":     func(p people, _ int) { p.expect(rig.Ignored, console(), nil); p.must(p.Settle()) },
+		"two people": func(p people, i int) {
+			[]*visitor{p.theOwner(rig.Password), p.theThief(rig.Password)}[i/2%2].mustGetIn(console())
+		},
+		"pasted": func(p people, _ int) { p.expect(rig.Ignored, console(), nil); p.must(p.Settle()) },
 	} {
 		t.Run(reason, func(t *testing.T) {
 			p := rollingOut(t, `auto_enroll = "alice"`)
@@ -184,6 +186,9 @@ func TestAnOverdueProfileThatWasLearnedCannotBeTakenOver(t *testing.T) {
 	p.must(p.StepClock(3 * day))
 	for range 3 {
 		p.theThief(rig.Password).mustBeRefused(console())
+	}
+	if thief := p.theThief(rig.Password); thief.pasting(console()) != rig.AuthError {
+		t.Fatalf("a paste:\n%s", thief.screen())
 	}
 	owner := p.finishing()
 	if owner.mustGetIn(console()); strings.Contains(owner.screen(), "Entry 1 of") {

@@ -40,11 +40,11 @@ func TestModeGoesByUserThenGroupThenService(t *testing.T) {
 	m := enrolled(t)
 	m.must(m.Write("/etc/group", "users:x:100:\npilots:x:102:alice\n"))
 	for settings, want := range map[string][2]rig.Result{ // at login, and at gdm-password
-		"mode = 'observe'\nmode_for.service.login = 'enforce'":                            {rig.AuthError, rig.Ignored},
-		"mode_for.service.login = 'observe'":                                              {rig.Ignored, rig.AuthError},
+		"mode = 'observe'\nmode_for.service.login = 'enforce'":                               {rig.AuthError, rig.Ignored},
+		"mode_for.service.login = 'observe'":                                                 {rig.Ignored, rig.AuthError},
 		"mode = 'observe'\nmode_for = {group.pilots = 'enforce', service.login = 'observe'}": {rig.AuthError, rig.AuthError},
-		"mode_for = {user.alice = 'observe', group.pilots = 'enforce'}":                   {rig.Ignored, rig.Ignored},
-		"mode_for.group.others = 'observe'":                                               {rig.AuthError, rig.AuthError},
+		"mode_for = {user.alice = 'observe', group.pilots = 'enforce'}":                      {rig.Ignored, rig.Ignored},
+		"mode_for.group.others = 'observe'":                                                  {rig.AuthError, rig.AuthError},
 	} {
 		m.must(m.Configure(settings))
 		for i, service := range []string{"login", "gdm-password"} {

@@ -80,6 +80,18 @@ func (c *Codes) Delete(name string) error {
 	return c.folder.remove(namePrefix+name, pendingPrefix+name)
 }
 
+// Revoke ends an account's codes for good, unless they are the set that was issued at keep.
+func (c *Codes) Revoke(name string, keep int64) error {
+	set := c.Get(name)
+	if set.Issued == keep {
+		return nil
+	}
+	if err := c.retire(set.issued()); err != nil {
+		return err
+	}
+	return c.folder.remove(namePrefix+name, pendingPrefix+name)
+}
+
 // Merge takes in sets by account name, and returns the names whose codes
 // changed. The newer of two sets wins, and a code that is spent anywhere stays so.
 func (c *Codes) Merge(incoming map[string]CodeSet) (changed map[string]bool, err error) {

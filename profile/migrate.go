@@ -35,6 +35,7 @@ func decodeSummary1(value []byte) (Summary, error) {
 	summary.Stage, summary.Unreported = account.StageConfirmed, old.Untold
 	if old.OnTrial {
 		summary.Stage = account.StageTrial
+		summary.Resume() // anyone could pause a trial in format 1
 	}
 	for path, before := range old.Streaks {
 		streak := policy.Streak{Rejections: before.Rejections}

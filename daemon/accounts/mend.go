@@ -61,9 +61,8 @@ func (a *Accounts) mend(held []*Held) (err error) {
 		}
 		h.mendRecord()
 		wanted := a.markerOf(&h.Record.Summary, h.Now)
-		if wanted.Enforcement == account.Pause {
-			// Its marker is rewritten when it ends, so that setting the clock back cannot revive it.
-			a.mendLater(h.Identity, time.Unix(wanted.Until, 0).Sub(h.Now))
+		if until := h.Record.PausedUntil; !until.IsZero() {
+			a.mendLater(h.Identity, until.Sub(h.Now))
 		}
 		if slices.ContainsFunc(h.files[:], func(file profile.MarkerFile) bool { return !file.Sound || !file.Equal(wanted) }) {
 			stale, markers = append(stale, h), append(markers, wanted)
@@ -98,6 +97,10 @@ func (h *Held) mendRecord() {
 			journal.Action.Log(journal.F("ACCOUNT", h.Name), journal.F("ACTION", "mend"), journal.F("DETAIL", "the marker was stricter than the record, and holds"))
 			h.Save()
 		}
+	}
+	if !record.PausedUntil.IsZero() && !h.Now.Before(record.PausedUntil) { // or setting the clock back would revive it
+		record.Resume()
+		h.Save()
 	}
 	// The record goes first: a grant that a crash loses can be given again, and one that it revives could be used twice.
 	if until := record.GrantedUntil; !until.IsZero() {

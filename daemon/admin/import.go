@@ -96,9 +96,16 @@ func (r *request) merge(batch []profile.Backup, total *wire.Imported) error {
 			if note != nil {
 				total.Accounts = append(total.Accounts, *note)
 			}
+			sameEnrollment := h.Record != nil && h.Record.Enrolled.Equal(batch[i].Record.Enrolled)
+			if take && h.Record != nil && !sameEnrollment {
+				// Whoever made the enrollment that is being replaced may not be the owner.
+				if err := errors.Join(r.accounts.Grants.Delete(h.Name), r.accounts.Codes.Revoke(h.Name, batch[i].Codes.Issued)); err != nil {
+					return err
+				}
+			}
 			if take {
 				taken, records = append(taken, h), append(records, batch[i].Record)
-			} else if h.Record == nil || !h.Record.Enrolled.Equal(batch[i].Record.Enrolled) || note != nil {
+			} else if !sameEnrollment || note != nil {
 				// Another enrollment's codes may be anyone's, and would push out the owner's.
 				delete(codes, h.Name)
 				delete(escrow, h.Name)
@@ -115,6 +122,9 @@ func (r *request) merge(batch []profile.Backup, total *wire.Imported) error {
 		maps.Copy(changed, changedEscrow)
 		for _, h := range taken {
 			changed[h.Name] = true
+			if left := r.accounts.Codes.Get(h.Name); left.Left() == 0 && h.Record != nil && h.Record.Stage != account.StageLearning {
+				r.conn.Say(fmt.Sprintf(`%s has no recovery code that still works; run "sudo keyrhythm recovery %[1]s"`, h.Name))
+			}
 		}
 		total.Changed, total.Unchanged = total.Changed+len(changed), total.Unchanged+len(batch)-len(changed)
 		// One line for the batch, since journald drops lines past a rate and the next could be a login's.

@@ -120,6 +120,9 @@ func (a *attempt) train(collector *Collector, text policy.Text) error {
 			}
 			h.Record.Passed(sample.Path)
 			h.Save()
+			if text == policy.Password && a.purpose == toLogIn { // a password that is typed again was no slip
+				journal.Fault(a.accounts.Grants.Delete(h.Name))
+			}
 			return nil
 		})
 		if err != nil {

@@ -10,7 +10,8 @@ import (
 
 // serveOverdue lets in only someone who finishes the enrollment.
 func (a *attempt) serveOverdue() {
-	// A profile that can judge must match first, or anyone could take it over.
+	// A profile that has been learned must match first, or anyone could take it over.
+	// One on trial may be false, so a login that does not match it starts over.
 	judges := a.summary.Stage == account.StageTrial || a.summary.Progress.Obstacle() == ""
 	step := a.decideOverdue(judges)
 	switch {
@@ -25,8 +26,8 @@ func (a *attempt) serveOverdue() {
 	case !a.canFinish():
 		a.conn.Say("You must enroll your typing before you can log in here. Log in on a text console\n" +
 			`(Ctrl-Alt-F3) or with "keyrhythm ssh", or ask root to run "keyrhythm grant".`)
-	case step.Action != policy.Accept && step.Verdict != nil && a.summary.Stage == account.StageLearning:
-		a.conn.Say(explanations[policy.Mismatch].what + ` Try again, or ask root to run "keyrhythm grant".`)
+	case judges && step.Action != policy.Accept && a.summary.Stage == account.StageLearning:
+		a.conn.Say(explanations[a.lastReason(step)].what + "\n" + `To finish enrolling, type your password as you usually do, or ask root to run "keyrhythm grant".`)
 	default:
 		a.conn.Say("You must enroll your typing before you can log in. What you type is kept if time runs out.")
 		if a.enrollNow(step.Action == policy.Accept && a.summary.Stage == account.StageLearning) == nil {

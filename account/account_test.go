@@ -1,0 +1,146 @@
+package account
+
+import (
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"keyrhythm/policy"
+)
+
+var (
+	now       = time.Unix(1_800_000_000, 0)
+	enforcing = Settings{Mode: ModeEnforce, SelfService: true}
+	requiring = Settings{Mode: ModeEnforce, SelfService: true, Required: true, Grace: time.Hour}
+)
+
+func alice(stage Stage, events ...func(*Account)) Account {
+	a := Account{Identity: Identity{"alice", 1000}, Stage: stage}
+	for _, event := range events {
+		event(&a)
+	}
+	return a
+}
+
+func paused(a *Account)   { a.Pause(now.Add(time.Hour)) }
+func observed(a *Account) { a.Mode = ModeObserve }
+func overSSH(a *Account)  { a.TrialPath = policy.Terminal }
+func seenNow(a *Account)  { a.Seen(requiring, now) }
+func seenAgo(a *Account)  { a.Seen(requiring, now.Add(-time.Hour)) }
+func locked(a *Account) {
+	a.Streaks.Set(policy.Keyboard, policy.Streak{Rejections: policy.MaxRejections})
+}
+
+func learned(a *Account) {
+	for i := range leastJudged {
+		a.Progress.Typed(&policy.Verdict{Reason: policy.Match}, policy.OneTypist, now.Add(time.Duration(i)*6*time.Hour))
+	}
+}
+
+// The table in docs/architecture.md.
+func TestStates(t *testing.T) {
+	for _, c := range []struct {
+		account       Account
+		settings      Settings
+		state         State
+		module        Enforcement
+		delete, codes Permission
+	}{
+		{alice(StageLearning), enforcing, Learning, Observe, NeedsNothing, NotConfirmed},
+		{alice(StageLearning, learned), enforcing, Ready, Converse, NeedsNothing, NotConfirmed},
+		{alice(StageLearning, seenNow), requiring, Learning, Converse, IsRequired, NotConfirmed},
+		{alice(StageLearning, seenAgo), requiring, Overdue, Enforce, IsRequired, NotConfirmed},
+		{alice(StageLearning, seenAgo, paused), requiring, Paused, Converse, IsRequired, NotConfirmed},
+		{alice(StageLearning, seenAgo), enforcing, Learning, Observe, NeedsNothing, NotConfirmed},
+		{alice(StageTrial), enforcing, Trial, Observe, NeedsNothing, NotConfirmed},
+		{alice(StageTrial, overSSH), enforcing, Trial, Converse, NeedsNothing, NotConfirmed},
+		{alice(StageTrial, overSSH, paused), enforcing, Paused, Converse, NeedsNothing, NotConfirmed},
+		{alice(StageTrial, seenAgo), requiring, Overdue, Enforce, IsRequired, NotConfirmed},
+		{alice(StageConfirmed, observed), enforcing, Observed, Observe, NeedsPassword, NeedsPassword},
+		{alice(StageConfirmed, func(a *Account) { a.UID = 0 }), requiring, Observed, Observe, NeedsPassword, NeedsPassword},
+		{alice(StageConfirmed, paused), enforcing, Paused, Observe, NeedsLogin, NeedsLogin},
+		{alice(StageConfirmed), enforcing, Enforced, Enforce, NeedsLogin, NeedsLogin},
+		{alice(StageConfirmed), Settings{Mode: ModeEnforce}, Enforced, Enforce, RootOnly, NeedsLogin},
+		{alice(StageConfirmed), requiring, Enforced, Enforce, IsRequired, NeedsLogin},
+		{alice(StageConfirmed, locked), enforcing, Locked, Enforce, NeedsLogin, NeedsLogin},
+	} {
+		a, s := c.account, c.settings
+		state, module := a.State(s, now), a.Marker(s, now).At(now)
+		if remove, codes := a.Permit(Delete, s, now), a.Permit(IssueCodes, s, now); state != c.state || module != c.module || remove != c.delete || codes != c.codes {
+			t.Errorf("want %+v, got %s, %s, %d, %d", c, state, module, remove, codes)
+		}
+	}
+}
+
+func drawSettings(t *rapid.T) Settings {
+	mode := rapid.SampledFrom(Modes)
+	return Settings{
+		Mode: mode.Draw(t, "mode"), Required: rapid.Bool().Draw(t, "required"), Grace: time.Hour, SelfService: true,
+		Services: rapid.MapOf(rapid.SampledFrom([]string{"sudo", "login"}), mode).Draw(t, "services"),
+		Exempt:   rapid.SliceOfN(rapid.Just("cups"), 0, 1).Draw(t, "exempt"),
+	}
+}
+
+func drawAccount(t *rapid.T) Account {
+	events := []func(*Account){
+		paused, observed, overSSH, seenNow, seenAgo, locked, learned, (*Account).Resume, (*Account).Confirm, (*Account).Unlock,
+		func(a *Account) { a.Mode = ModeEnforce }, func(a *Account) { a.Pause(now.Add(9 * time.Hour)) },
+	}
+	stage := rapid.SampledFrom([]Stage{StageLearning, StageTrial, StageConfirmed}).Draw(t, "stage")
+	return alice(stage, rapid.SliceOfN(rapid.SampledFrom(events), 0, 4).Draw(t, "events")...)
+}
+
+// A marker is written once and read much later, with no daemon to bring it up to date.
+func TestAMarkerAgreesWithTheStateAtAnyLaterTime(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		a, s := drawAccount(t), drawSettings(t)
+		later := now.Add(time.Duration(rapid.IntRange(0, 20).Draw(t, "half hours")) * 30 * time.Minute)
+		state := a.State(s, later)
+		refuses := a.Marker(s, now).ForChange(later).At(later) == Enforce
+		if refuses != (state == Enforced || state == Locked || state == Overdue) {
+			t.Fatalf("the account is %s, and the module refuses: %t", state, refuses)
+		}
+		if refuses && a.Permit(Delete, s, later) > NeedsLogin {
+			t.Fatalf("an account that is %s can be deleted without proof", state)
+		}
+	})
+}
+
+func TestAdoptingAStricterMarkerLeavesNothingLaxer(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		a, other, s := drawAccount(t), drawAccount(t), drawSettings(t)
+		marker := other.Marker(s, now)
+		if !marker.Stricter(a.Marker(s, now), now) {
+			return
+		}
+		if a.Adopt(marker, s, now); marker.Stricter(a.Marker(s, now), now) {
+			t.Fatalf("%+v is still laxer than %+v", a.Marker(s, now), marker)
+		}
+	})
+}
+
+func TestWhatKeepsAnAccountFromBeingReady(t *testing.T) {
+	judged := func(readiness policy.Readiness, passes, misses int, apart time.Duration) (p Progress) {
+		for i := range passes + misses {
+			p.Typed(&policy.Verdict{Reason: map[bool]policy.Reason{true: policy.Match, false: policy.Mismatch}[i < passes]}, readiness, now.Add(time.Duration(i)*apart))
+		}
+		return p
+	}
+	var pasted Progress
+	for range mostUntimed {
+		pasted.NotTyped()
+	}
+	for want, progress := range map[Obstacle]Progress{
+		"":           judged(policy.OneTypist, 8, 2, 6*time.Hour),
+		Unsteady:     judged(policy.OneTypist, 7, 3, 6*time.Hour),
+		TooFewLogins: judged(policy.OneTypist, 9, 0, 6*time.Hour),
+		OneDayOnly:   judged(policy.OneTypist, 20, 0, 0),
+		Shared:       judged(policy.TwoTypists, 20, 0, 6*time.Hour),
+		NotTyped:     pasted,
+	} {
+		if got := progress.Obstacle(); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
