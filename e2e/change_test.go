@@ -192,8 +192,8 @@ func TestAChangeBehindPAMsBack(t *testing.T) {
 				}
 				return string(answer.Format(request.Nonce))
 			}
-			if outcome := m.expect(rig.Success, call, nil); len(outcome.Asked) != 11 {
-				m.t.Errorf("asked %q, want the old password and ten entries", outcome.Asked)
+			if outcome := m.expect(rig.Success, call, nil); len(outcome.Asked) != 12 {
+				m.t.Errorf("asked %q, want the old password, ten entries and a phrase", outcome.Asked)
 			}
 			m.expect(rig.Success, withPassword(overSSH(m.owner), newPassword), nil)
 		},

@@ -110,20 +110,29 @@ func TestEntriesAsPeopleTypeThem(t *testing.T) {
 // This thief has the owner's holds and some of her gaps, and hides the rest behind Backspace.
 func TestBackspaceIsNoWayRound(t *testing.T) {
 	m := enrolled(t)
-	for _, hidden := range []int{5, 9} {
-		for range 10 {
-			var text string
-			var entry rhythm.Entry
-			for i, key := range m.owner() {
-				text, entry = text+(rig.Password + "\n")[i:i+1], append(entry, key)
-				if i < hidden {
-					text, entry = text+"x\b", append(entry, rhythm.Key{Hold: 50, Gap: 100}, rhythm.Key{Hold: 50, Gap: 100})
-				}
+	hiding := func(gaps int) wire.Decision {
+		var text string
+		var entry rhythm.Entry
+		for i, key := range m.owner() {
+			text, entry = text+(rig.Password + "\n")[i:i+1], append(entry, key)
+			if i < gaps {
+				text, entry = text+"x\b", append(entry, rhythm.Key{Hold: 50, Gap: 100}, rhythm.Key{Hold: 50, Gap: 100})
 			}
-			m.must(m.Keyboard.Send(keyboard.Events(text, entry), 0))
-			m.expect(rig.AuthError, console(), nil)
 		}
-		m.cli("unlock", "alice")
+		m.must(m.Keyboard.Send(keyboard.Events(text, entry), 0))
+		m.login(console(), nil)
+		recent := m.status().Recent
+		return recent[len(recent)-1]
+	}
+	// This detector's score is a mean, so a blank can raise it only by its price.
+	m.must(m.Configure(`detector = "scaled-manhattan"`))
+	if none, most := hiding(0), hiding(6); !none.Verdict.Passed() || most.Reason != "mismatch" {
+		t.Errorf("with no gap hidden: %s; with half of them: %s", none.Reason, most.Reason)
+	}
+	m.must(m.Configure(""))
+	m.cli("unlock", "alice")
+	if nearlyAll := hiding(11); nearlyAll.Reason != "too-little-evidence" {
+		t.Errorf("with one gap left: %s", nearlyAll.Reason)
 	}
 }
 
