@@ -3,11 +3,13 @@
 package e2e
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -133,5 +135,44 @@ func TestACycleAmongPagesIsADamagedStore(t *testing.T) {
 	p.theOwner(rig.Password).withCode(p.codes[0]).mustGetIn(console())
 	if p.findings() <= before {
 		t.Error("doctor does not report it")
+	}
+}
+
+func (m *machine) editFile(path string, edit func([]byte) []byte) {
+	m.t.Helper()
+	path = filepath.Join(m.Root.State(), path)
+	content, err := os.ReadFile(path)
+	m.must(err)
+	m.must(os.WriteFile(path, edit(content), 0o600))
+}
+
+func TestADamagedMarkerOrCodesFileIsReportedAndStrandsNobody(t *testing.T) {
+	misname := func(marker []byte) []byte { return bytes.Replace(marker, []byte("alice"), []byte("alicd"), 1) }
+	for name, damage := range map[string]func(*machine){
+		"name in the name's marker": func(m *machine) { m.editFile("markers/name-alice", misname) },
+		"name in the uid's marker":  func(m *machine) { m.editFile("markers/uid-61001", misname) },
+		"name of the marker": func(m *machine) {
+			folder := filepath.Join(m.Root.State(), "markers")
+			m.must(os.Rename(folder+"/name-alice", folder+"/name-alicd"))
+		},
+		"codes cut short": func(m *machine) {
+			m.editFile("codes/name-alice", func(codes []byte) []byte { return codes[:len(codes)/2] })
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := peopleAt(enrolled(t))
+			before := p.findings()
+			if damage(p.machine); p.findings() <= before {
+				t.Error("doctor does not report it")
+			}
+			technician := p.theThief(rig.Password)
+			technician.trains = false
+			technician.mustBeRefused(console())
+			technician.withCode(p.codes[0]).admit(console())
+			p.cli("grant", "alice")
+			technician.mustGetIn(console())
+			p.cli("delete", "alice")
+			p.expect(rig.Ignored, console(), nil)
+		})
 	}
 }

@@ -56,3 +56,16 @@ func TestAnOlderBackupCanBeForcedIn(t *testing.T) {
 	p.cli("import", "--force", backup)
 	p.expectGuarded(rig.Password)
 }
+
+func TestTheCodesOfAReplacedEnrollmentStopWorking(t *testing.T) {
+	needRoot(t)
+	p := peopleAt(enrolled(t))
+	laptop := p.another()
+	stolen := laptop.theThief(rig.Password).enrolls(rig.Alice) // anyone can start a trial
+	laptop.cli("import", p.backup())
+	thief := laptop.theThief(rig.Password)
+	for range 3 {
+		thief.withCode(stolen[0]).mustBeRefused(console())
+	}
+	laptop.theThief(rig.Password).withCode(p.codes[0]).mustGetIn(console())
+}

@@ -83,6 +83,8 @@ var format1Accounts = []struct {
 		a.owner().mustGetIn(a.console())
 		a.expectTrialEnds(a.ssh())
 	}},
+	// Anyone could pause a trial then, so that pause is void.
+	{"trial-paused", rig.Password, "trial", 10, 0, func(a migrated) { a.expectTrialEnds(a.console()) }},
 	{"granted", rig.Password, "enforced", 11, 0, func(a migrated) {
 		if a.fromStore && a.writable { // an export carries no grant
 			a.thief().mustGetIn(a.console())

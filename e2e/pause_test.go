@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"keyrhythm/e2e/rig"
 )
@@ -71,4 +72,17 @@ func TestNothingIsLearnedInAPause(t *testing.T) {
 	if entries := p.status().Entries; entries != 10 {
 		t.Errorf("%d entries, want the 10 enrolled", entries)
 	}
+}
+
+func TestSettingTheClockBackRevivesNoPause(t *testing.T) {
+	p := peopleAt(enrolled(t))
+	p.cli("pause", "alice", "--for", "1h")
+	p.must(p.StepClock(0))
+	p.must(p.StepClock(2 * time.Hour))
+	p.expectState("enforced")
+	p.must(p.StepClock(-2 * time.Hour))
+	if list := p.cli("list"); !strings.Contains(list, "enforced") {
+		t.Errorf("the list:\n%s", list)
+	}
+	p.expectGuarded(rig.Password)
 }
