@@ -192,7 +192,7 @@ func TestAChangeBehindPAMsBack(t *testing.T) {
 				}
 				return string(answer.Format(request.Nonce))
 			}
-			if outcome := m.expect(rig.Success, call, nil); len(outcome.Asked) != 12 {
+			if outcome := m.expect(rig.Success, call, nil); strings.Count(strings.Join(outcome.Asked, ""), "] Entry ") != 10 || !strings.Contains(outcome.Asked[11], "Phrase") {
 				m.t.Errorf("asked %q, want the old password, ten entries and a phrase", outcome.Asked)
 			}
 			m.expect(rig.Success, withPassword(overSSH(m.owner), newPassword), nil)

@@ -126,8 +126,8 @@ func TestBackspaceIsNoWayRound(t *testing.T) {
 	}
 	// This detector's score is a mean, so a blank can raise it only by its price.
 	m.must(m.Configure(`detector = "scaled-manhattan"`))
-	if none, most := hiding(0), hiding(6); !none.Verdict.Passed() || most.Reason != "mismatch" {
-		t.Errorf("with no gap hidden: %s; with half of them: %s", none.Reason, most.Reason)
+	if none, most := hiding(0), hiding(5); !none.Verdict.Passed() || most.Reason != "mismatch" {
+		t.Errorf("with no gap hidden: %s; with five: %s", none.Reason, most.Reason)
 	}
 	m.must(m.Configure(""))
 	m.cli("unlock", "alice")

@@ -8,8 +8,12 @@ import (
 	"time"
 )
 
-// GrantPeriod is how long a grant waits for its login.
-const GrantPeriod = 24 * time.Hour
+const (
+	// GrantPeriod is how long a grant waits for its login.
+	GrantPeriod = 24 * time.Hour
+	// retypePeriod is how long it waits for another password, after one that may have been a slip.
+	retypePeriod = 10 * time.Minute
+)
 
 // Grant lets one login in on the password alone.
 //
@@ -66,13 +70,13 @@ func (g Grants) Issue(name string, until time.Time) error {
 }
 
 // SpendFor spends a grant for the password that has this key. It needs no free space.
-func (g Grants) SpendFor(name string, key *Key) error {
+func (g Grants) SpendFor(name string, key *Key, now time.Time) error {
 	grant := g.Get(name)
 	free := slices.Index(grant.SpentFor[:], Digest{})
 	if free < 0 {
 		return errors.New("the grant is spent")
 	}
-	grant.SpentFor[free] = sha256.Sum256(key[:])
+	grant.SpentFor[free], grant.Until = sha256.Sum256(key[:]), min(grant.Until, now.Add(retypePeriod).Unix())
 	return g.folder.overwrite(namePrefix+name, 0, grant.encode(name))
 }
 

@@ -119,6 +119,7 @@ func (a *attempt) carryOver(h *accounts.Held, u *accounts.Unsealed, oldPassword,
 		to = nil
 	}
 	u.ChangePassword(from, to, a.lastKeyboard)
+	journal.Fault(a.accounts.Grants.Delete(h.Name)) // it may have been spent only for the old password
 	a.caller.LogAction(h.Name, "reseal", "")
 }
 

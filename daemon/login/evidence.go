@@ -92,6 +92,8 @@ func (a *attempt) evidence(u *accounts.Unsealed) (e policy.Evidence) {
 		e.Voucher = policy.OtherFactor
 	case a.purpose == toChange && a.verified():
 		e.Voucher = policy.AlreadyPassed
+	case a.purpose == toChange:
+		e = a.fromCurrentPassword(u)
 	default:
 		e = a.fromPassword(u)
 	}

@@ -26,7 +26,7 @@ func (a *attempt) spend(h *accounts.Held, step policy.Step) policy.Step {
 		_, err = a.accounts.Escrow.Spend(h.Name, a.code)
 	case policy.Granted:
 		if a.stale {
-			err = a.accounts.Grants.SpendFor(h.Name, a.key)
+			err = a.accounts.Grants.SpendFor(h.Name, a.key, h.Now)
 		} else {
 			err = a.accounts.Grants.Delete(h.Name)
 		}
