@@ -122,10 +122,11 @@ func (w *world) checkNoDeadEnd(at place, injured, trains bool) {
 		sheets = append(slices.Clip(sheets), w.escrow)
 	}
 	var story []string
+	phraseFirst := false
 	for here := at; len(story) < mostTries; {
 		owner := w.theOwner(w.password())
 		owner.trains, owner.takesPhrase, owner.oldPassword, owner.wantsUnlock = trains, trains, oldPassword, here.name != at.name
-		if injured {
+		if owner.phraseFirst = phraseFirst; injured {
 			owner.hands = w.ownerHands.injured
 		}
 		owner.code, sheets = w.unspentCode(sheets)
@@ -157,6 +158,8 @@ func (w *world) checkNoDeadEnd(at place, injured, trains bool) {
 			w.must(w.StepClock(time.Minute))
 		case said("disk") && w.diskFailing:
 			w.mendDisk()
+		case said("phrase and Enter") && !phraseFirst:
+			phraseFirst = true
 		case said("text console") && here.name != "the console":
 			here = place{name: "the console", call: console()}
 		case said("Log in again to go on") && !trains:

@@ -31,7 +31,7 @@ var stepKinds = []stepKind{
 	{4, true, (*world).thiefLogsIn},
 	{6, true, (*world).getEnrolled},
 	{2, true, (*world).clockMoves},
-	{2, true, (*world).tightens},
+	{3, true, (*world).tightens},
 	{2, false, (*world).ownerChangesPassword},
 	{3, false, (*world).thiefChangesPassword},
 	{2, false, (*world).rootChangesPassword},

@@ -30,12 +30,19 @@ func TestRandomRunsKeepTheInvariants(t *testing.T) {
 	needRoot(t)
 	t.Parallel()
 	for seed := *modelSeed; seed < *modelSeed+*modelRuns; seed++ {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { runModel(t, seed) })
+		t.Run(fmt.Sprint("seed ", seed), func(run *testing.T) {
+			m := newMachine(run) // which waits for its turn
+			if t.Failed() {
+				run.Skip("an earlier run has failed")
+			}
+			runModel(m, seed)
+		})
 	}
 }
 
-func runModel(t *testing.T, seed uint64) {
-	w := newWorld(peopleAt(newMachine(t)), rand.New(rand.NewPCG(seed, 0)))
+func runModel(m *machine, seed uint64) {
+	t := m.t
+	w := newWorld(peopleAt(m), rand.New(rand.NewPCG(seed, 0)))
 	twin := newWorld(w.another(), w.random)
 	var taken []string
 	t.Cleanup(func() {

@@ -60,6 +60,7 @@ type visitor struct {
 	trains      bool   // they give the entries that are asked for
 	takesPhrase bool   // and those of a phrase
 	wantsUnlock bool   // they ask at a console for one unlock of the screen
+	phraseFirst bool   // they type the phrase and Enter before the password
 	cannotAsk   bool   // their locker answers every prompt with the password
 
 	unread string   // the messages since the last prompt
@@ -93,8 +94,6 @@ func (v *visitor) hear(message string) {
 	v.shown, v.unread = append(v.shown, message), v.unread+message+"\n"
 }
 
-const ownPhrase = "the quick fox jumps over seven lazy dogs"
-
 var (
 	shownPhrase = regexp.MustCompile(`type:\n +(.+)`)
 	shownCode   = regexp.MustCompile(`\b\w{4}(-\w{4}){3}\b`)
@@ -119,7 +118,7 @@ func (v *visitor) choose(prompt string) (answer string, timed bool) {
 	case asks("] entry ") && v.trains:
 		return cmp.Or(v.newPassword, v.password), true
 	case asks("] phrase ") && v.takesPhrase:
-		return ownPhrase, true
+		return rig.Phrase, true
 	case asks("set it up") && v.trains, asks("unlock it") && v.wantsUnlock:
 		return "yes", false
 	case asks("one of the codes") && len(v.codes()) > 0:
@@ -166,7 +165,10 @@ func (v *visitor) press(text string) { v.m.must(v.m.Keyboard.Type(text, v.hands(
 
 // prepare types the password, unless the call is a remote one, and puts the visitor at its prompts.
 func (v *visitor) prepare(call rig.Call) rig.Call {
-	if v.m.forgetKeys(); call.RemoteHost == "" {
+	if v.m.forgetKeys(); v.phraseFirst {
+		v.press(rig.Phrase)
+	}
+	if call.RemoteHost == "" {
 		v.press(v.password)
 	}
 	v.unread = ""

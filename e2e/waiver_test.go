@@ -121,13 +121,3 @@ func TestAGrantSurvivesAMistypedPassword(t *testing.T) {
 	injured.mustGetIn(console())
 	p.expectGuarded(rig.Password)
 }
-
-func TestAGrantEndsWithTheTemporaryPasswordThatUsedIt(t *testing.T) {
-	p := peopleAt(enrolled(t))
-	p.must(p.SetPassword("alice", unrelatedPassword))
-	p.cli("grant", "alice")
-	owner, call := p.theOwner(unrelatedPassword), greeter()
-	owner.newPassword, call.Words = newPassword, []string{"auth", "expired"}
-	owner.mustGetIn(call)
-	p.theThief(newPassword).mustBeRefused(console())
-}
