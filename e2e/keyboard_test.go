@@ -79,13 +79,14 @@ func TestAPromptKeptOpenDoesNotKeepTheSeat(t *testing.T) {
 }
 
 func TestRootCallersThatAreLocal(t *testing.T) {
+	needRoot(t)
 	m := enrolled(t)
 	greeter := rig.Call{Service: "sddm", User: "alice", Password: rig.Password}
 	m.expect(rig.AuthError, greeter, m.owner)
 	m.must(m.Write("/run/systemd/sessions/1", "CLASS=greeter\n"))
 	m.expect(rig.Success, greeter, m.owner)
 
-	polkit := rig.Call{Service: "polkit-1", User: "alice", Password: rig.Password}
+	polkit := rig.Call{Service: "polkit-1", User: "alice", RealUID: rig.Alice.UID, Password: rig.Password}
 	m.expect(rig.Success, polkit, m.owner)
 	m.must(m.SetSeat(rig.Bob.UID))
 	m.expect(rig.AuthError, polkit, m.owner)

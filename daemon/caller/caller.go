@@ -4,7 +4,6 @@ package caller
 
 import (
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -44,7 +43,6 @@ type Machine struct {
 var (
 	virtualConsole = regexp.MustCompile(`^(/dev/)?tty[0-9]+$`)
 	localDisplay   = regexp.MustCompile(`^:[0-9]+(\.[0-9]+)?$`)
-	displayManager = regexp.MustCompile(`^(gdm|sddm|lightdm|lxdm|xdm|greetd|plasmalogin|ly$)`)
 )
 
 // IsRoot reports whether a uid has root's rights over the daemon.
@@ -57,31 +55,33 @@ func (m Machine) Identify(peer *unix.Ucred, hello *wire.Hello) Caller {
 		Service: Printable(hello.Service), TTY: Printable(hello.TTY),
 		RemoteHost: Printable(hello.RemoteHost), Requester: Printable(hello.Requester),
 	}
+	group := controlGroupOf(m.Root, peer.Pid)
 	if c.PeerIsRoot {
 		c.RealUID = hello.RealUID
+		if agent, ok := group.polkitAgent(); ok {
+			c.RealUID, group = agent.Uid, controlGroupOf(m.Root, agent.Pid)
+		}
 		c.Root = m.IsRoot(c.RealUID)
 	}
-	command, greeter := hello.Operation == wire.OpCommand, c.Root && displayManager.MatchString(c.Service)
-	logind := logind{m.Root}
+	command, logind := hello.Operation == wire.OpCommand, logind{m.Root}
 	c.SSHD = c.PeerIsRoot && c.TTY == "ssh"
 	c.Console = virtualConsole.MatchString(c.TTY)
 	// An unprivileged peer could name a remote host to be skipped, and xsecurelock names localhost.
-	c.Remote = c.SSHD || c.PeerIsRoot && c.RemoteHost != "" || logind.inRemoteSession(peer.Pid)
+	c.Remote = c.SSHD || c.PeerIsRoot && c.RemoteHost != "" || logind.isRemote(group.session())
 	switch {
 	case c.Remote:
-	case !c.Root:
+	case !c.Root, c.Service == polkit:
 		c.Local = logind.ownsSeat(c.RealUID)
-	case c.Service == "polkit-1":
-		// polkit's socket-activated helper runs as root for whoever called it.
-		c.Local = logind.ownsSeat(hello.UID)
-	default:
-		// Network servers run as root too, and not all of them set PAM_RHOST.
-		c.Local = command || c.Console || greeter && (localDisplay.MatchString(c.TTY) || c.TTY == "" && logind.greeterIsActive())
+	case command, c.Console, localDisplay.MatchString(c.TTY):
+		c.Local = true
+	case c.TTY == "" && c.isDisplayManager(): // network servers run as root too, and not all of them set PAM_RHOST
+		// GDM checks a lock screen's password from inside the locked session.
+		c.Local = logind.greeterIsActive() || logind.isActive(group.session())
 	}
 	// A graphical program may hold a terminal that nobody is looking at.
-	shown := !c.Local || strings.Contains(c.TTY, "tty") || strings.Contains(c.TTY, "pts/")
+	shown := !c.isDisplayManager() && (!c.Local || strings.Contains(c.TTY, "tty") || strings.Contains(c.TTY, "pts/"))
 	c.Terminal = hello.Flags&wire.HasTerminal != 0 && !c.SSHD && (command || c.PeerIsRoot && shown)
-	if c.Local && !command && (greeter || !c.PeerIsRoot) {
+	if c.Local && !command && (c.isDisplayManager() || !c.PeerIsRoot) {
 		c.Started = startTime(m.Root, peer.Pid)
 	}
 	return c
@@ -90,25 +90,6 @@ func (m Machine) Identify(peer *unix.Ucred, hello *wire.Hello) Caller {
 // KeyboardOnly reports whether the caller's keys can only have come through evdev.
 // A pseudo-terminal that looks local may be a tmux attached over ssh.
 func (c *Caller) KeyboardOnly() bool { return c.Local && (c.Console || !c.Terminal) }
-
-// CanAsk reports whether the caller can put a further question to a person. sudo and su
-// with no terminal may be reading a pipe that never answers, and the others repeat the password.
-func (c *Caller) CanAsk() bool {
-	if c.MayBeScripted() {
-		return c.Terminal
-	}
-	return !slices.Contains([]string{"sddm", "i3lock", "swaylock"}, c.Service)
-}
-
-// MayBeScripted reports whether the caller's own prompts may be reading from a script.
-func (c *Caller) MayBeScripted() bool {
-	return slices.Contains([]string{"sudo", "sudo-i", "su", "su-l"}, c.Service)
-}
-
-// AsksForName reports whether a person may have typed the login name just before the password.
-func (c *Caller) AsksForName() bool {
-	return c.Root && (c.Service == "login" || displayManager.MatchString(c.Service))
-}
 
 // Source is who a rate limit is charged to. It keeps one caller's failures
 // from slowing another's logins, or the same caller's at another account.

@@ -3,7 +3,6 @@ package caller
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,15 +14,14 @@ import (
 // reads. A D-Bus call would cost more than the rest of a login together.
 type logind struct{ root paths.Root }
 
-var sessionScope = regexp.MustCompile(`/session-([0-9A-Za-z]+)\.scope(/|\n)`)
+// isRemote can only rule a caller out: a process under systemd --user has no session.
+func (l logind) isRemote(session string) bool {
+	return session != "" && l.session(session, "REMOTE") == "1"
+}
 
-// inRemoteSession can only rule a caller out: a process under systemd --user has no session.
-func (l logind) inRemoteSession(pid int32) bool {
-	cgroups, _ := os.ReadFile(l.root.Join("/proc/" + strconv.Itoa(int(pid)) + "/cgroup"))
-	// A user can name a scope under their own manager as they like, so that is no session.
-	outside, _, _ := strings.Cut(string(cgroups), "/user@")
-	session := sessionScope.FindStringSubmatch(outside)
-	return session != nil && l.session(session[1], "REMOTE") == "1"
+// isActive reports whether the session is the one that a seat shows.
+func (l logind) isActive(session string) bool {
+	return session != "" && slices.Contains(l.seats("ACTIVE"), session)
 }
 
 func (l logind) ownsSeat(uid uint32) bool {

@@ -3,7 +3,6 @@
 package conversation
 
 import (
-	"bytes"
 	"crypto/rand"
 	"errors"
 	"net"
@@ -149,13 +148,7 @@ func (c *Conn) AskPassword() (Line, error) { return c.askPlain("Password: ") }
 
 func (c *Conn) askPlain(prompt string) (Line, error) {
 	raw, err := c.question(wire.KindAsk, []byte(c.withMessages(prompt)))
-	text := raw
-	// Plasma's locker does not clear its box between prompts.
-	if rest, ok := bytes.CutPrefix(raw, c.previous); ok && len(rest) > 0 && !c.Caller.PeerIsRoot {
-		text = rest
-	}
-	c.previous = raw
-	return Line{Text: text}, err
+	return Line{Text: c.newText(raw)}, err
 }
 
 // AskTimed puts a question, and times the answer if the caller allows that.

@@ -1,7 +1,10 @@
 package conversation
 
 import (
+	"bytes"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"keyrhythm/internal/wire"
 )
@@ -18,8 +21,8 @@ func (c *Conn) Say(text string) {
 
 func (c *Conn) show(refusing bool) {
 	kind := wire.KindInfo
-	// LightDM replaces an error with its own, and SDDM takes any for a failed login.
-	if refusing && !strings.HasPrefix(c.Caller.Service, "lightdm") {
+	// SDDM takes any error message for a failed login, and GNOME drops other messages after one.
+	if refusing && !c.Caller.HidesErrors() {
 		kind = wire.KindWarn
 	}
 	text := c.takeMessages()
@@ -42,13 +45,32 @@ func (c *Conn) takeMessages() string {
 	return text
 }
 
-// withMessages shows what waits to be shown, or returns it as part of the prompt
-// for xsecurelock, which shows a message for only a second, and on one line.
+// withMessages shows what waits to be shown, and returns the prompt. A caller that shows only
+// the prompt gets the last lines of the messages in its place, since they say what to type.
 func (c *Conn) withMessages(prompt string) string {
-	if c.Caller.PeerIsRoot || c.Caller.RemoteHost != "localhost" || len(c.messages) == 0 {
+	if !c.Caller.ShowsOnlyPrompt() || len(c.messages) == 0 {
 		c.show(false)
 		return prompt
 	}
-	text := strings.Join(strings.Fields(c.takeMessages()), " ")
-	return strings.ToValidUTF8(text[:min(len(text), longestText-1)], "") + " "
+	const columns = 86 // what xsecurelock fits beside user@host, at 1,024 pixels
+	prompt = ""
+	for _, line := range slices.Backward(strings.Split(c.takeMessages(), "\n")) {
+		longer := strings.TrimSpace(line) + " " + prompt
+		if prompt != "" && utf8.RuneCountInString(longer) > columns {
+			break
+		}
+		prompt = longer
+	}
+	return prompt
+}
+
+// newText is what a person typed for an answer, without what the caller kept of the one before.
+func (c *Conn) newText(answer []byte) []byte {
+	rest, kept := bytes.CutPrefix(answer, c.previous)
+	c.previous = answer
+	// The password alone may have been typed again into a box that was cleared.
+	if !kept || !c.Caller.KeepsAnswer() || bytes.Equal(answer, c.Hello.Password) {
+		return answer
+	}
+	return rest
 }

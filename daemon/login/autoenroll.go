@@ -101,7 +101,7 @@ func countdown(left time.Duration, stage account.Stage) string {
 }
 
 func (a *attempt) canFinish() bool {
-	return a.vouched() && !a.renamed() && a.caller.CanAsk() && (a.caller.Local || a.canTimeTerminal())
+	return a.vouched() && !a.renamed() && a.caller.CanOffer() && (a.caller.Local || a.canTimeTerminal())
 }
 
 // observe learns from a login, and reports whether the profile is ready and the login matched it.

@@ -19,7 +19,7 @@ func (a *attempt) hasOffers(step policy.Step) bool {
 	return a.renamed() && step.Reason.IsRecovery() || a.offersUnlock(step) || a.offersTraining(step)
 }
 
-func (a *attempt) mayOffer() bool { return a.enforced && a.purpose == toLogIn && a.login.CanAsk }
+func (a *attempt) mayOffer() bool { return a.enforced && a.purpose == toLogIn && a.caller.CanOffer() }
 
 // offersUnlock is the way past a screen locker that cannot ask.
 func (a *attempt) offersUnlock(step policy.Step) bool {

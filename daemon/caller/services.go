@@ -1,0 +1,46 @@
+package caller
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// What particular programs can show and ask. docs/desktops.md has the same for users.
+
+const polkit = "polkit-1"
+
+var displayManagers = regexp.MustCompile(`^(gdm|sddm|lightdm|lxdm|xdm|greetd|cosmic-greeter|plasmalogin|ly)(-|$)`)
+
+func (c *Caller) isDisplayManager() bool { return c.Root && displayManagers.MatchString(c.Service) }
+
+// AsksForName reports whether a person may have typed the login name just before the password.
+func (c *Caller) AsksForName() bool { return c.Root && c.Service == "login" || c.isDisplayManager() }
+
+// MayBeScripted reports whether the caller's own prompts may be reading from a script.
+func (c *Caller) MayBeScripted() bool {
+	return slices.Contains([]string{"sudo", "sudo-i", "su", "su-l"}, c.Service)
+}
+
+// CanAsk reports whether the caller can put a further question to a person. sudo and su
+// with no terminal may be reading a pipe that never answers, and the others repeat the password.
+func (c *Caller) CanAsk() bool {
+	if c.MayBeScripted() {
+		return c.Terminal
+	}
+	return !slices.Contains([]string{"sddm", "plasmalogin", "i3lock", "swaylock"}, c.Service)
+}
+
+// CanOffer reports whether a person can read an offer of several lines, and skip it with Enter.
+// GNOME's polkit dialog sends no empty answer, and cancelling it undoes the login.
+func (c *Caller) CanOffer() bool { return c.CanAsk() && c.Service != polkit && !c.ShowsOnlyPrompt() }
+
+// ShowsOnlyPrompt is true of xsecurelock, which shows a message for a second and a prompt on one
+// line. Each distribution gives it another service name, so it is known by the host that it claims.
+func (c *Caller) ShowsOnlyPrompt() bool { return !c.PeerIsRoot && c.RemoteHost == "localhost" }
+
+// HidesErrors is true of LightDM, whose greeter puts its own text in place of an error message.
+func (c *Caller) HidesErrors() bool { return strings.HasPrefix(c.Service, "lightdm") }
+
+// KeepsAnswer is true of Plasma's locker, which leaves each answer in its box at the next prompt.
+func (c *Caller) KeepsAnswer() bool { return c.Service == "kde" }
