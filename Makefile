@@ -115,7 +115,7 @@ fuzz: all test-packages
 	done
 
 model:
-	GOEXPERIMENT=simd go run ./train/cmd
+	go run ./train/cmd
 
 figures:
 	evaluate/figures.sh

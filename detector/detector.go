@@ -45,6 +45,13 @@ type Scale struct {
 	Allowance float64
 }
 
+// ScriptDetector is a Detector that also tells the owner from an average rhythm, which a
+// device or an ssh client can play. Such a rhythm is nearer to most owners than another person's is.
+type ScriptDetector interface {
+	// FitScript is Fit, with a second score on the same scale for the entry's being a script's.
+	FitScript(past Past) func(entry rhythm.Entry) (person, script float64)
+}
+
 // Tuner is a Detector with work that is too slow to do during a login.
 type Tuner interface {
 	// Tune brings the past's tuning up to date with its last added entries.

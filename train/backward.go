@@ -19,7 +19,7 @@ type learner struct {
 
 func newLearner(net *network.Network) *learner { return &learner{net: net, gradient: network.New()} }
 
-// learn adds a batch's gradient and returns its summed cross-entropy.
+// learn adds a batch's gradient and returns its mean cross-entropy.
 func (l *learner) learn(b *batch) float64 {
 	net, gradient, pass := l.net, l.gradient, &l.pass
 	net.Forward(pass, b.inputs, b.pairs)
@@ -32,8 +32,8 @@ func (l *learner) learn(b *batch) float64 {
 			sign = -1
 		}
 		odds := math.Exp(sign * float64(pass.LogOdds[q.output][q.entry])) // of the wrong answer
-		loss += math.Log1p(odds)
-		slope := network.Gain * float32(sign*(1-1/(1+odds)))
+		loss += q.weight * math.Log1p(odds)
+		slope := network.Gain * float32(q.weight*sign*(1-1/(1+odds)))
 		for u, weight := range net.Out[q.output] {
 			gradient.Out[q.output][u] += slope * pass.Head[q.entry*width+u]
 			l.head[q.entry*width+u] += slope * weight

@@ -16,7 +16,11 @@ type batch struct {
 type question struct {
 	entry, output int
 	impostor      bool
+	weight        float64 // makes each output's two sides count alike, so that it is a likelihood ratio
 }
+
+// outputWeights are the outputs' shares of the loss.
+var outputWeights = [network.Outputs]float64{network.Person: 0.7, network.Script: 0.3}
 
 func (b *batch) fill(e episode) {
 	summary := network.Summarize(e.history)
@@ -26,16 +30,12 @@ func (b *batch) fill(e episode) {
 		for _, entry := range entries {
 			b.inputs = summary.Describe(b.inputs, entry)
 			for _, output := range outputs {
-				b.questions = append(b.questions, question{count, output, impostor})
+				b.questions = append(b.questions, question{count, output, impostor, outputWeights[output] / float64(2*len(entries))})
 			}
 			count++
 		}
 	}
-	if len(e.scripts) > 0 {
-		add(e.owner, false, network.Person, network.Script)
-	} else {
-		add(e.owner, false, network.Person)
-	}
+	add(e.owner, false, network.Person, network.Script)
 	add(e.impostors, true, network.Person)
 	add(e.scripts, true, network.Script)
 }

@@ -14,7 +14,7 @@ type drift struct {
 }
 
 func newDrift(people crowd, d dice) *drift {
-	keys, size := people.keys(), people.drift()*d.between(0.2, 1.4)
+	keys, size := len(people.average()), people.drift()*d.between(0.2, 1.4)
 	dayLength := int(d.magnitude(10, 80))
 	return &drift{
 		dice: d, dayLength: dayLength, day: math.MinInt, phase: d.IntN(dayLength),

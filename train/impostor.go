@@ -1,17 +1,14 @@
 package train
 
 import (
-	"slices"
-
 	"keyrhythm/rhythm"
-	"keyrhythm/rhythm/simulate"
 )
 
 // drawImpostor returns the entry of a novice or of a practised impostor, who may have heard how fast the owner types.
 func drawImpostor(people crowd, d dice, pace times) rhythm.Entry {
-	impostor, now := people.draw(false), make([]times, people.keys())
+	impostor, now := people.draw(false), make([]times, len(people.average()))
 	number := d.IntN(impostor.entries())
-	if d.chance(0.35) {
+	if d.chance(0.5) {
 		number = d.IntN(10)
 	}
 	impostor.perform(number, now)
@@ -51,38 +48,19 @@ func tamper(entry []times, d dice) {
 	}
 }
 
-// drawScript returns an average rhythm, disguised with some noise.
+// drawScript returns a guess at the average rhythm, disguised with some noise.
 func drawScript(average []times, d dice) rhythm.Entry {
-	noise, tempo := d.between(0, 0.15), d.normal(0.06)
+	noise, tempo := d.between(0.01, 0.15), times{d.normal(0.04), d.normal(0.06)}
+	if d.chance(0.25) {
+		tempo = times{d.normal(0.1), d.normal(0.25)}
+	}
+	holdNoise := noise * d.around(1, 0.2)
 	now := make([]times, len(average))
 	for i, key := range average {
-		now[i].gap = key.gap + tempo + d.normal(noise)
+		now[i] = key.plus(tempo, 1).plus(times{d.normal(holdNoise), d.normal(noise)}, 1)
 	}
 	if d.chance(tamperShare) {
 		tamper(now, d)
 	}
-	if d.chance(0.5) {
-		return simulate.OverSSH(toEntry(now), d.Rand)
-	}
-	return toEntry(now).PressesOnly()
-}
-
-// averageOf returns each timing's median over some impostors.
-func averageOf(people crowd, d dice) []times {
-	const voices = 21
-	now := make([]times, people.keys())
-	holds, gaps := make([][voices]float64, len(now)), make([][voices]float64, len(now))
-	for voice := range voices {
-		impostor := people.draw(false)
-		impostor.perform(d.IntN(impostor.entries()), now)
-		for i, key := range now {
-			holds[i][voice], gaps[i][voice] = key.hold, key.gap
-		}
-	}
-	for i := range now {
-		slices.Sort(holds[i][:])
-		slices.Sort(gaps[i][:])
-		now[i] = times{holds[i][voices/2], gaps[i][voices/2]}
-	}
-	return now
+	return toEntry(now)
 }

@@ -2,85 +2,141 @@ package train
 
 import (
 	"math"
-
-	"keyrhythm/evaluate"
+	"slices"
 )
 
-// recordedCrowd is the people of one file, typing a stretch of its text as if
-// it were another password on another keyboard.
+// recordedCrowd is recorded people typing an invented text. The text is spliced from stretches of
+// the recorded ones and given a median rhythm of its own, from which each person differs as they really did.
+// With only the few recorded rhythms, the network would learn to expect them.
 type recordedCrowd struct {
-	dice    dice
-	people  []evaluate.Subject
-	owner   int
-	first   int     // where the stretch starts
-	shifts  []times // for each position
-	squeeze times   // below one, it narrows the differences between people and entries alike
-	blend   bool    // whether each typist takes holds from one person and gaps from another
+	dice      dice
+	home      *recording // that of the first stretch
+	owner     int        // in home
+	stretches []stretch
+	text      []times // the median rhythm
+	scales    []times // of people's differences from it, at each position
+	// oneKeyboard is the share of the differences in people's overall hold that is taken away.
+	// Most were recorded on their own machines, but an impostor uses the owner's.
+	oneKeyboard float64
 }
 
-func newRecordedCrowd(data *evaluate.Data, d dice) *recordedCrowd {
-	keys := len(data.Keys)
-	if d.chance(0.7) {
-		keys = min(keys, 7+d.IntN(8))
+// stretch is some neighbouring keys of a recording.
+type stretch struct {
+	*recording
+	first, keys int
+	// borrowed says that each typist takes it from some other person of about their
+	// speed. Otherwise it is their own, and repeats their habits as a real text does.
+	borrowed bool
+}
+
+func newRecordedCrowd(corpus Corpus, keys int, d dice) *recordedCrowd {
+	home := corpus.pick(d)
+	c := &recordedCrowd{dice: d, home: home, owner: d.IntN(len(home.people)), oneKeyboard: d.between(0, 0.5)}
+	c.splice(corpus, keys)
+
+	overall := home.pace.plus(times{d.normal(0.17) - 0.04, d.normal(0.25) - 0.15}, 1)
+	if keys >= shortestPhrase {
+		overall.gap -= d.between(0, 0.4) // ordinary words come faster
 	}
-	c := &recordedCrowd{
-		dice: d, people: data.Subjects, owner: d.IntN(len(data.Subjects)),
-		first: d.IntN(len(data.Keys) - keys + 1), shifts: make([]times, keys),
-		squeeze: times{d.between(0.7, 1.2), d.between(0.75, 1.1)}, blend: d.chance(0.3),
-	}
-	overall := times{d.normal(0.17) - 0.04, d.normal(0.25) - 0.2}
-	uneven := d.between(0, 0.18)
-	for i := range c.shifts {
-		c.shifts[i] = times{overall.hold + d.normal(uneven), overall.gap + d.normal(0.18)}
+	kept, uneven, awkward := d.between(0.4, 1), times{d.between(0, 0.2), d.between(0.1, 0.4)}, d.between(0, 0.35)
+	scale, coupling := times{d.between(0.7, 1.2), d.between(0.75, 1.1)}, d.between(0, 0.4)
+	for _, s := range c.stretches {
+		for _, key := range s.median[s.first:][:s.keys] {
+			key = key.plus(s.pace, -1)
+			change := times{d.normal(uneven.hold), d.normal(uneven.gap)}.plus(key, kept-1)
+			if d.chance(awkward) { // a reach for a digit, a sign or Shift
+				change.gap += d.between(0.3, 1)
+			}
+			c.text = append(c.text, overall.plus(key, 1).plus(change, 1))
+			// People differ and waver most where a text is hard.
+			c.scales = append(c.scales, times{d.around(scale.hold, 0.12), d.around(scale.gap, 0.12) * math.Exp(coupling*change.gap)})
+		}
 	}
 	return c
 }
 
-// drift is small, since the recordings have their own.
-func (*recordedCrowd) drift() float64 { return 0.4 }
+func (c *recordedCrowd) splice(corpus Corpus, keys int) {
+	d := c.dice
+	for left, from := keys, c.home; left > 0; from = from.sibling {
+		s := stretch{recording: from, borrowed: left < keys && d.chance(0.5)}
+		if s.borrowed {
+			s.recording = corpus.pick(d)
+		}
+		usable := len(s.median) - 1 // the last key has no gap, so it can only end a text
+		s.keys = min(left, usable)
+		if d.chance(0.3) {
+			s.keys = min(s.keys, 3+d.IntN(usable))
+		}
+		if left <= s.keys+1 {
+			s.keys, usable = left, usable+1
+		}
+		s.first, left = d.IntN(usable-s.keys+1), left-s.keys
+		c.stretches = append(c.stretches, s)
+	}
+}
 
-func (c *recordedCrowd) keys() int { return len(c.shifts) }
+// drift is small, since the recordings have their own.
+func (*recordedCrowd) drift() float64 { return 0.25 }
+
+func (c *recordedCrowd) average() []times { return c.text }
 
 func (c *recordedCrowd) draw(owner bool) typist {
-	pick := func() []evaluate.Row {
-		return c.people[(c.owner+1+c.dice.IntN(len(c.people)-1))%len(c.people)].Rows
-	}
-	t := &recordedTypist{crowd: c, holds: c.people[c.owner].Rows, quirks: make([]times, c.keys())}
+	d, people := c.dice, c.home.people
+	lead := people[c.owner]
 	if !owner {
-		t.holds = pick()
+		lead = people[(c.owner+1+d.IntN(len(people)-1))%len(people)]
 	}
-	t.gaps = t.holds
-	if c.blend {
-		t.gaps = pick()
-	}
-	size := c.dice.between(0, 0.06)
-	for i := range t.quirks {
-		t.quirks[i] = times{c.dice.normal(size), c.dice.normal(1.5 * size)}
+	t := &recordedTypist{crowd: c, offsets: make([]times, 0, len(c.text))}
+	// Part of each habit is exchanged for a random one of the usual size, so that no person can be learned by heart.
+	fresh := d.between(0, 0.15)
+	common := c.home.pace.plus(times{hold: lead.pace.hold - c.home.pace.hold}, c.oneKeyboard)
+	for _, s := range c.stretches {
+		p := c.standIn(lead, s)
+		t.people = append(t.people, p)
+		for k := s.first; k < s.first+s.keys; k++ {
+			offset := s.pace.plus(s.median[k], -1).plus(common, -1)
+			t.offsets = append(t.offsets, offset.plus(p.habits[k], math.Sqrt(1-fresh*fresh)-1).plus(times{d.normal(0.13), d.normal(0.22)}, fresh))
+		}
 	}
 	return t
 }
 
-type recordedTypist struct {
-	crowd       *recordedCrowd
-	holds, gaps []evaluate.Row
-	quirks      []times // keep the network from learning a person by heart
+// standIn returns who types a stretch for a person.
+func (c *recordedCrowd) standIn(lead *person, s stretch) *person {
+	at := slices.IndexFunc(s.people, func(p *person) bool { return !s.borrowed && p.id == lead.id })
+	if at < 0 {
+		rank := math.Abs((float64(lead.rank)+0.5)/float64(len(c.home.people)) + c.dice.normal(0.15))
+		at = int(min(rank, 2-rank) * float64(len(s.people)))
+	}
+	return s.people[min(max(at, 0), len(s.people)-1)]
 }
 
-func (t *recordedTypist) entries() int { return min(len(t.holds), len(t.gaps)) }
+type recordedTypist struct {
+	crowd   *recordedCrowd
+	people  []*person // for each stretch
+	offsets []times   // turn a recorded time into a difference from the text's
+}
+
+func (t *recordedTypist) entries() int {
+	entries := math.MaxInt
+	for i, p := range t.people {
+		entries = min(entries, len(p.rows)-i)
+	}
+	return entries
+}
 
 func (t *recordedTypist) perform(number int, into []times) {
-	c := t.crowd
-	holds, gaps := t.holds[number].Entry[c.first:], t.gaps[number].Entry[c.first:]
-	for i := range into {
-		// People typed on their own machines, whose clocks would otherwise give them away.
-		hold := math.Log((float64(holds[i].Hold) + 8*c.dice.Float64()) / usualHold)
-		gap := 0.0
-		if gaps[i].Gap.Known() {
-			gap = math.Log((float64(gaps[i].Gap) + 1 + 8*c.dice.Float64()) / usualGap)
-		}
-		into[i] = times{
-			c.squeeze.hold*hold + c.shifts[i].hold + t.quirks[i].hold,
-			c.squeeze.gap*gap + c.shifts[i].gap + t.quirks[i].gap,
+	c, position := t.crowd, 0
+	for i, s := range c.stretches {
+		p, row := t.people[i], number+i // or a stretch that comes twice would be typed identically
+		// The whole entry speeds up and slows down with its first stretch.
+		pace := t.people[0].paces[number].plus(p.paces[row], -1)
+		for _, key := range p.rows[row][s.first:][:s.keys] {
+			// People typed on their own machines, whose clocks would otherwise give them away.
+			dither := times{c.dice.between(-0.04, 0.04), c.dice.between(-0.02, 0.02)}
+			own, scale := key.plus(dither, 1).plus(pace, 1).plus(t.offsets[position], 1), c.scales[position]
+			into[position] = c.text[position].plus(times{scale.hold * own.hold, scale.gap * own.gap}, 1)
+			position++
 		}
 	}
 }

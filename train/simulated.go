@@ -1,40 +1,56 @@
 package train
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
-// simulatedCrowd is an invented password and the people who might type it.
+// simulatedCrowd is an invented text and the people who might type it.
 type simulatedCrowd struct {
 	dice     dice
 	base     times
-	password []times // how much each position lengthens everyone's times
+	text     []times // how much each position lengthens everyone's times
+	median   []times // the same, with the base and a little for pauses and novices
+	letters  []int   // positions with the same one are held alike
 	overall  times   // how much people differ in their overall pace
 	local    times   // and at single positions
 	noise    times   // how much one person varies
+	wavering float64 // below one, the text is so well practised that everything about it varies less
 }
 
-func newSimulatedCrowd(d dice) *simulatedCrowd {
+func newSimulatedCrowd(keys int, d dice) *simulatedCrowd {
 	c := &simulatedCrowd{
-		dice:     d,
-		base:     times{d.normal(0.15) - 0.03, d.normal(0.25) - 0.3},
-		password: make([]times, int(d.magnitude(7, 20))),
-		overall:  times{d.between(0.07, 0.3), d.between(0.18, 0.38)},
-		local:    times{d.between(0.09, 0.18), d.between(0.16, 0.3)},
-		noise:    times{d.between(0.07, 0.16), d.between(0.12, 0.22)},
+		dice:    d,
+		base:    times{d.normal(0.15) - 0.03, d.normal(0.25) - 0.3},
+		text:    make([]times, keys),
+		letters: make([]int, keys),
+		overall: times{d.between(0.07, 0.3), d.between(0.18, 0.38)},
+		local:   times{d.between(0.09, 0.18), d.between(0.16, 0.3)},
+		noise:   times{d.between(0.07, 0.16), d.between(0.12, 0.22)},
+	}
+	if c.wavering = 1; d.chance(0.35) {
+		c.wavering = d.magnitude(0.1, 0.8)
+		c.noise = times{c.noise.hold * d.between(c.wavering, 1), c.noise.gap * c.wavering}
 	}
 	uneven := times{d.between(0.04, 0.22), d.between(0.15, 0.45)}
 	awkward := d.between(0, 0.35) // the share of reaches for a digit, a sign or Shift
-	for i := range c.password {
-		c.password[i] = times{d.normal(uneven.hold), d.normal(uneven.gap)}
+	if keys >= shortestPhrase {   // ordinary words
+		c.base.gap, awkward = c.base.gap-d.between(0, 0.4), awkward/3
+	}
+	for i := range c.text {
+		c.text[i] = times{d.normal(uneven.hold), d.normal(uneven.gap)}
+		c.letters[i] = d.IntN(1 + d.IntN(30)) // some are common
 		if d.chance(awkward) {
-			c.password[i].gap += d.between(0.3, 1)
+			c.text[i].gap += d.between(0.3, 1)
 		}
+		c.median = append(c.median, c.base.plus(c.text[i], 1).plus(times{gap: 0.03 + 0.04*max(c.text[i].gap, 0)}, 1))
 	}
 	return c
 }
 
-func (*simulatedCrowd) drift() float64 { return 1 }
+func (c *simulatedCrowd) drift() float64 { return c.wavering }
 
-func (c *simulatedCrowd) keys() int { return len(c.password) }
+func (c *simulatedCrowd) average() []times { return c.median }
 
 // habit is how one person types one position.
 type habit struct {
@@ -57,24 +73,28 @@ type simulatedTypist struct {
 func (c *simulatedCrowd) draw(bool) typist {
 	d := c.dice
 	t := &simulatedTypist{
-		dice: d, habits: make([]habit, c.keys()),
-		mood: times{d.around(0.04, 0.4), d.around(0.05, 0.4)}, practice: d.magnitude(8, 200),
+		dice: d, habits: make([]habit, len(c.text)),
+		mood: times{d.around(0.04*c.wavering, 0.4), d.around(0.05*c.wavering, 0.4)}, practice: d.magnitude(8, 200),
 	}
 	pace := times{c.base.hold + d.normal(c.overall.hold), c.base.gap + d.normal(c.overall.gap)}
 	unsteady := d.around(1, 0.18)
 	noise := times{unsteady * d.around(c.noise.hold, 0.18), unsteady * d.around(c.noise.gap, 0.18)}
-	pauses, novice := unsteady*d.around(0.055, 0.6), d.between(0, 0.5)
+	pauses, novice := c.wavering*unsteady*d.around(0.055, 0.6), d.between(0, 0.5*c.wavering)
 	contrast, individual := d.around(1, 0.2), d.around(1, 0.2)
-	for i, key := range c.password {
+	for i, key := range c.text {
 		effort := contrast*key.gap + d.normal(individual*c.local.gap)
+		touch := d.normal(individual * c.local.hold)
+		if first := slices.Index(c.letters, c.letters[i]); first < i {
+			touch = 0.7*touch + 0.7*(t.habits[first].usual.hold-pace.hold-c.text[first].hold)
+		}
 		h := habit{
-			usual:    times{pace.hold + key.hold + d.normal(individual*c.local.hold), pace.gap + effort},
+			usual:    times{pace.hold + key.hold + touch, pace.gap + effort},
 			noise:    times{d.around(noise.hold, 0.22), d.around(noise.gap, 0.38)},
-			coupling: d.between(-0.1, 0.5),
+			coupling: d.between(-0.1, 0.5) * c.wavering,
 			pauses:   min(0.4, d.around(pauses, 0.6)*math.Exp(effort)),
 			novice:   times{d.normal(0.2 * novice), novice * (0.7 + max(key.gap, 0) + d.normal(0.55))},
 		}
-		if d.chance(0.15) {
+		if d.chance(0.15 * c.wavering) {
 			h.other = times{d.normal(0.25), d.normal(0.35)}
 			h.change, h.changeTime = d.between(0, 500), d.magnitude(5, 500)
 		}

@@ -1,7 +1,7 @@
 // Package train makes the weights of the learned detector.
 //
 // The network learns from episodes: a stretch of one typist's history, some of
-// their later entries, and other people's entries of the same password. Few
+// their later entries, and other people's entries of the same text. Few
 // people's typing may be shipped, so no episode is used twice: recorded people
 // are distorted anew each time, and simulated ones are drawn from wide ranges.
 package train
@@ -18,9 +18,6 @@ const (
 	// workers is fixed so that a seed gives the same weights on any number of cores.
 	workers         = 2
 	episodesPerStep = 12 // for each worker
-
-	peakRate    = 8e-3
-	weightDecay = 0.02
 )
 
 // Train returns a network trained for the given number of steps. It reports
@@ -31,7 +28,7 @@ func Train(corpus Corpus, seed uint64, steps int, report func(step int, loss flo
 	for i := range team {
 		team[i] = worker{learner: newLearner(net), dice: dice{rand.New(rand.NewPCG(seed, uint64(i)))}}
 	}
-	optimizer := adam{mean: network.New().All, square: network.New().All}
+	optimizer := newOptimizer()
 	period, loss := max(steps/20, 1), 0.0
 	for step := 1; step <= steps; step++ {
 		var group sync.WaitGroup
@@ -49,7 +46,7 @@ func Train(corpus Corpus, seed uint64, steps int, report func(step int, loss flo
 			loss += w.loss / (workers * episodesPerStep)
 		}
 		progress := float64(step) / float64(steps)
-		optimizer.step(net.All, gradient, peakRate*min(progress/0.03, 1, (1-progress)/0.8))
+		optimizer.step(net, team[0].gradient, min(progress/0.03, 1, (1-progress)/0.8))
 		if step%period == 0 {
 			report(step, loss/float64(period))
 			loss = 0
@@ -70,7 +67,7 @@ func (w *worker) work(corpus Corpus) {
 	w.loss = 0
 	for range episodesPerStep {
 		w.batch.fill(newEpisode(corpus, w.dice))
-		w.loss += w.learn(&w.batch) / float64(len(w.batch.questions))
+		w.loss += w.learn(&w.batch)
 	}
 }
 
@@ -91,22 +88,4 @@ func initial(random *rand.Rand) *network.Network {
 		scatter(weights, 0.05/width)
 	}
 	return net
-}
-
-// adam is the AdamW optimizer.
-type adam struct {
-	mean, square []float32
-	steps        float64
-}
-
-func (a *adam) step(weights, gradient []float32, rate float64) {
-	const meanMemory, squareMemory = 0.9, 0.99
-	a.steps++
-	size := float32(rate * math.Sqrt(1-math.Pow(squareMemory, a.steps)) / (1 - math.Pow(meanMemory, a.steps)))
-	keep := float32(1 - rate*weightDecay)
-	for i, slope := range gradient {
-		a.mean[i] += (1 - meanMemory) * (slope - a.mean[i])
-		a.square[i] += (1 - squareMemory) * (slope*slope - a.square[i])
-		weights[i] = keep*weights[i] - size*a.mean[i]/(float32(math.Sqrt(float64(a.square[i])))+1e-6)
-	}
 }

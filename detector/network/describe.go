@@ -11,47 +11,55 @@ type view [viewSize]float32
 
 const (
 	viewKnown = iota
-	viewValue
 	viewOffset
 	viewRecentOffset
-	viewLatestOffset
-	viewNearestOffset
 	viewDensity
 	viewRecentDensity
-	viewRank
-	viewCentre
 	viewSpread
 	viewStep
+	viewValue
+	viewLatestOffset
+	viewNearestOffset
+	viewRank
+	viewCentre
 	viewSkew
 	viewSize
+
+	// briefSize is how much is read of the views that mostly repeat others: span, the relative channels and the tempos.
+	briefSize = viewValue
 )
 
-// Inputs is the length of a row: the views of a position's channels and of the
-// next key's hold, then the neighbours' offsets and facts about the whole entry.
-const Inputs = (channels+1)*viewSize + 11
+// Inputs is the length of a row: the views of a position's channels, of the next key's
+// hold and of the tempos, then the neighbours' offsets and facts about the whole entry.
+const Inputs = (span+1)*viewSize + (channels-span+tempos)*briefSize + 14
 
 // longest caps the number of pairs that the network is told of. No training
-// password is longer, so longer ones are judged with no more confidence.
-const longest = 18
+// text is longer, so longer ones are judged with no more confidence.
+const longest = 48
 
 // Describe appends a row of inputs for each key pair of an entry as long as the history's.
 func (s *Summary) Describe(rows []float32, entry rhythm.Entry) []float32 {
-	clear(s.views)
+	measure(s.values, entry)
+	s.separateTempo(s.values)
 	clear(s.nearness)
 	var compared float32
-	for position := range entry {
-		for c, value := range measure(entry, position) {
-			i := position*channels + c
-			if past := &s.series[i]; past.count > 0 && known(value) {
-				past.compare(&s.views[i], value, s.nearness)
-				compared++
-			}
+	for i, value := range s.values {
+		if past := &s.series[i]; past.count > 0 && known(value) {
+			past.compare(&s.views[i], value, s.nearness)
+			compared++
+		} else {
+			s.views[i] = view{}
 		}
 	}
 	nearest, typical := s.weighByNearness(max(compared, 1))
-	for i := range s.views {
-		if s.views[i][viewKnown] != 0 {
-			s.series[i].compareWithNearest(&s.views[i], s.nearness)
+	end := s.positions * channels
+	for at := 0; at < end; at += channels {
+		for i := at; i < at+span; i++ {
+			if past := &s.series[i]; s.views[i][viewKnown] != 0 {
+				// This serves owners who have more than one way of typing the text.
+				sum, total := weigh(past.values, past.long, s.nearness)
+				s.views[i][viewNearestOffset] = squash((s.values[i] - sum/total) * past.perScale)
+			}
 		}
 	}
 
@@ -60,13 +68,17 @@ func (s *Summary) Describe(rows []float32, entry rhythm.Entry) []float32 {
 	share := compared / float32(len(s.series))
 	for pair := range s.Pairs() {
 		at := pair * channels
-		for i := range channels + 1 {
+		for _, i := range [...]int{hold, pressToPress, releaseToPress, releaseToRelease, channels + hold} {
 			rows = append(rows, s.views[at+i][:]...)
+		}
+		for _, i := range [...]int{at + span, at + relativeHold, at + relativeGap, end + hold, end + pressToPress} {
+			rows = append(rows, s.views[i][:briefSize]...)
 		}
 		before, after := s.viewAt(at-channels+pressToPress), s.viewAt(at+channels+pressToPress)
 		rows = append(rows,
-			before[viewOffset], before[viewValue], after[viewOffset], after[viewValue], s.viewAt(at - channels + hold)[viewOffset],
-			size/2-1.5, 2/float32(len(s.recency)), 2*length-4.5, share-0.5, 6*nearest-2, 6*typical-3)
+			before[viewOffset], before[viewValue], after[viewOffset], after[viewValue],
+			s.viewAt(at - channels + hold)[viewOffset], s.viewAt(at - channels + span)[viewOffset], before[viewKnown], after[viewKnown],
+			size/2-1.5, 2/float32(len(s.recency)), 1.5*length-4, share-0.5, 6*nearest-2, 6*typical-3)
 	}
 	return rows
 }
@@ -80,63 +92,28 @@ func (s *Summary) viewAt(i int) *view {
 
 // compare fills in a view, and adds to each past entry's distance from this one.
 func (s *series) compare(v *view, value float32, distances []float32) {
-	perScale := 1 / s.scale
-	sharpness := 0.3 + 0.08*log(s.count) // more entries support a narrower kernel
-	values := s.values
-	long, recent, distances := s.long[:len(values)], s.recent[:len(values)], distances[:len(values)]
-	var density, recentDensity, rank float32
-	for t, past := range values {
-		if long[t] == 0 {
-			distances[t] += 0.4 // about the owner's usual
-			continue
-		}
-		offset := (value - past) * perScale * sharpness
-		root := 1 / sqrt(1+offset*offset)
-		kernel := root * root * root * root * root
-		density += long[t] * kernel
-		recentDensity += recent[t] * kernel
-		rank += long[t] * offset * root
-		distances[t] += 1 - root*root
-	}
-	*v = view{
-		viewKnown:         0.5,
-		viewValue:         2 * value,
-		viewOffset:        squash((value - s.centre) * perScale),
-		viewRecentOffset:  squash((value - s.recentCentre) * perScale),
-		viewLatestOffset:  squash((value - s.latestCentre) * perScale),
-		viewDensity:       0.7*log(density+1e-3) + 1,
-		viewRecentDensity: 0.7*log(recentDensity+1e-3) + 1,
-		viewRank:          2 * rank,
-		viewCentre:        2 * s.centre,
-		viewSpread:        1.5*log(s.scale) + 3,
-		viewStep:          2*log(s.step/s.spread) - 0.5,
-		viewSkew:          8 * s.skew,
-	}
+	density, recentDensity, rank := smooth(s.values, s.long, s.recent, distances[:len(s.values)], value, s.sharpness, missingDistance)
+	*v = s.template
+	v[viewValue], v[viewRank] = 2*value, 2*rank
+	v[viewOffset] = squash((value - s.centre) * s.perScale)
+	v[viewRecentOffset] = squash((value - s.recentCentre) * s.perScale)
+	v[viewLatestOffset] = squash((value - s.latestCentre) * s.perScale)
+	v[viewDensity] = 0.7*log(density+1e-3) + 1
+	v[viewRecentDensity] = 0.7*log(recentDensity+1e-3) + 1
 }
 
 // weighByNearness turns the summed distances into weights that favour the past
 // entries most like this one. It returns the least and the mean distance.
 func (s *Summary) weighByNearness(compared float32) (nearest, typical float32) {
+	distances := s.nearness[:len(s.recency)]
 	nearest = 1
 	var total float32
-	for t, distance := range s.nearness {
+	for t, distance := range distances {
 		nearest = min(nearest, distance/compared)
 		typical, total = typical+s.recency[t]*distance/compared, total+s.recency[t]
 	}
-	for t, distance := range s.nearness {
-		s.nearness[t] = float32(math.Exp(float64(25 * (nearest - distance/compared))))
+	for t, distance := range distances {
+		distances[t] = float32(math.Exp(float64(25 * (nearest - distance/compared))))
 	}
 	return nearest, typical / total
-}
-
-// compareWithNearest serves owners who have more than one way of typing the password.
-func (s *series) compareWithNearest(v *view, nearness []float32) {
-	values := s.values
-	long, nearness := s.long[:len(values)], nearness[:len(values)]
-	var sum, total float32
-	for t, past := range values {
-		weight := long[t] * nearness[t]
-		sum, total = sum+weight*past, total+weight
-	}
-	v[viewNearestOffset] = squash((v[viewValue]/2 - sum/total) / s.scale)
 }

@@ -16,7 +16,7 @@ import (
 
 // The network's shape.
 const (
-	Width = 48 // units in each layer
+	Width = 64 // units in each layer
 	Depth = 2  // layers that see a row beside the mean of all rows
 
 	// Gain stretches the output, so that log-odds need no large weights.
@@ -26,7 +26,7 @@ const (
 // The network's outputs: the log-odds against the owner, and for each of these.
 const (
 	Person = iota // someone else typing
-	Script        // an average rhythm sent by a program; trained only on presses alone
+	Script        // an average rhythm sent by a program
 	Outputs
 )
 
@@ -104,7 +104,7 @@ type Pass struct {
 func (n *Network) Forward(pass *Pass, inputs []float32, pairs int) {
 	rows := n.Pair.apply(pass.Rows[0], inputs)
 	for d := 0; ; d++ {
-		activate(rows)
+		activate(rows, knee)
 		pass.Rows[d], pass.Means[d] = rows, Pool(pass.Means[d], rows, pairs, 1/float32(pairs))
 		if d == Depth {
 			break
@@ -114,7 +114,7 @@ func (n *Network) Forward(pass *Pass, inputs []float32, pairs int) {
 		Spread(rows, pass.Head, 1)
 	}
 	pass.Head = n.Head.apply(pass.Head, pass.Means[Depth])
-	activate(pass.Head)
+	activate(pass.Head, knee)
 	for output, weights := range n.Out {
 		logOdds := Zeroed(pass.LogOdds[output], len(pass.Head)/Width)
 		for i, unit := range pass.Head {

@@ -12,8 +12,17 @@ const (
 	pressToPress   // to the next key
 	releaseToPress // to the next key
 	releaseToRelease
+	span         // from this press to the one after next: one late press spoils two gaps, but not their sum
+	relativeHold // the hold, less the entry's tempo
+	relativeGap  // likewise pressToPress
 	channels
+
+	measured = relativeHold // the channels before it come straight from the entry
 )
+
+// An entry's tempo is how much longer than usual its holds are, and its gaps.
+// The two are indexed by hold and pressToPress.
+const tempos = 2
 
 // Habits drift, so the history is weighed three ways. These are the shares of
 // its weight that an entry keeps each time a newer one arrives.
@@ -37,52 +46,73 @@ type series struct {
 	spread                             float32 // mean distance from the centre
 	step                               float32 // mean distance from the value before
 	skew                               float32
-	scale                              float32 // the spread, steadied by the other positions'
+
+	perScale  float32 // the inverse of the spread, once the other positions' have steadied it
+	sharpness float32 // the inverse of the kernel's width
+	template  view    // the part of a view that does not depend on the entry
 }
 
 // Summary is a history, digested so that entries can be compared with it.
 // It is not safe for concurrent use.
 type Summary struct {
-	series   []series // channels for each position
-	recency  []float32
-	nearness []float32
+	series    []series // channels for each position, then the tempos
+	positions int
+	recency   []float32
+
+	// These are for the entry at hand.
+	values   []float32
 	views    []view
+	nearness []float32
 }
 
 // Summarize digests a history, oldest entry first. It needs at least one
 // entry, and all of one length.
 func Summarize(history []rhythm.Entry) *Summary {
-	history = history[max(0, len(history)-window/len(history[0])):]
-	n, count := len(history), len(history[0])*channels
+	positions := len(history[0])
+	history = history[max(0, len(history)-window/positions):]
+	n, count := len(history), positions*channels+tempos
+	padded := (n + lanes - 1) / lanes * lanes
 	s := &Summary{
-		series: make([]series, count), views: make([]view, count),
-		recency: fading(n, longMemory), nearness: make([]float32, n),
+		series: make([]series, count), positions: positions, recency: fading(n, longMemory),
+		values: make([]float32, count), views: make([]view, count), nearness: make([]float32, padded),
 	}
 	recent, latest := fading(n, recentMemory), fading(n, latestMemory)
-	store := make([]float32, 3*n*count)
-	for i := range s.series {
-		own := store[3*n*i:]
-		s.series[i] = series{values: own[:n], long: own[n : 2*n], recent: own[2*n : 3*n]}
-	}
-	for t, entry := range history {
-		for position := range entry {
-			for c, value := range measure(entry, position) {
-				if known(value) {
-					past := &s.series[position*channels+c]
-					past.values[t], past.long[t], past.recent[t] = value, s.recency[t], recent[t]
-				}
+	table, store := make([]float32, n*count), make([]float32, 3*padded*count)
+	digest := func(i int) {
+		own := store[3*padded*i:]
+		past := &s.series[i]
+		past.values, past.long, past.recent = own[:padded], own[padded:2*padded], own[2*padded:3*padded]
+		for t := range n {
+			if value := table[t*count+i]; known(value) {
+				past.values[t], past.long[t], past.recent[t] = value, s.recency[t], recent[t]
 			}
 		}
+		past.digest(latest)
 	}
-	for i := range s.series {
-		s.series[i].digest(latest)
+	for t, entry := range history {
+		measure(table[t*count:], entry)
+	}
+	for i := range count {
+		if s.isMeasured(i) {
+			digest(i)
+		}
+	}
+	for t := range n {
+		s.separateTempo(table[t*count:][:count])
+	}
+	for i := range count {
+		if !s.isMeasured(i) {
+			digest(i)
+		}
 	}
 	s.steadyScales()
 	return s
 }
 
+func (s *Summary) isMeasured(i int) bool { return i < s.positions*channels && i%channels < measured }
+
 // Pairs is the number of rows that Describe writes for an entry.
-func (s *Summary) Pairs() int { return len(s.series)/channels - 1 }
+func (s *Summary) Pairs() int { return s.positions - 1 }
 
 func fading(n int, memory float32) []float32 {
 	weights := make([]float32, n)
@@ -105,32 +135,59 @@ const (
 
 func holdOf(key rhythm.Key) float32 { return min(max(float32(key.Hold), shortestHold), longestHold) }
 
-// measure puts a position's times on scales where their noise is roughly even and their mean roughly zero.
-func measure(entry rhythm.Entry, position int) [channels]float32 {
+func gapOf(key rhythm.Key) float32 { return min(float32(key.Gap), longestGap) }
+
+// measure puts an entry's times on scales where their noise is roughly even and their mean roughly zero.
+func measure(into []float32, entry rhythm.Entry) {
 	missing := float32(math.NaN())
-	values := [channels]float32{missing, missing, missing, missing}
-	held, gap := holdOf(entry[position]), min(float32(entry[position].Gap), longestGap)
-	if known(held) {
-		values[hold] = log(held+30) - 4.8
-	}
-	if !known(gap) || position == len(entry)-1 {
-		return values
-	}
-	values[pressToPress] = log(gap+30) - 5.5
-	if known(held) {
-		values[releaseToPress] = 0.6*squash((gap-held)*0.01) - 0.5
-		if next := holdOf(entry[position+1]); known(next) {
-			values[releaseToRelease] = 0.7*squash((gap-held+next)*0.01) - 1
+	for position, key := range entry {
+		values := (*[measured]float32)(into[position*channels:])
+		*values = [measured]float32{missing, missing, missing, missing, missing}
+		held, gap := holdOf(key), gapOf(key)
+		if known(held) {
+			values[hold] = log(held+30) - 4.8
+		}
+		if !known(gap) || position == len(entry)-1 {
+			continue
+		}
+		values[pressToPress] = log(gap+30) - 5.5
+		if next := gapOf(entry[position+1]); known(next) && position < len(entry)-2 {
+			values[span] = log(gap+next+60) - 6.2
+		}
+		if known(held) {
+			values[releaseToPress] = 0.6*squash((gap-held)*0.01) - 0.5
+			if next := holdOf(entry[position+1]); known(next) {
+				values[releaseToRelease] = 0.7*squash((gap-held+next)*0.01) - 1
+			}
 		}
 	}
-	return values
+}
+
+// separateTempo fills in the tempos and the relative channels of a measured entry.
+// A tempo is a mean of offsets from the centres, so a missing timing does not move it.
+func (s *Summary) separateTempo(values []float32) {
+	const longestOffset = 0.5 // so that one pause is not taken for a slow entry
+	end := s.positions * channels
+	for c := range tempos {
+		var sum, count float32
+		for i := c; i < end; i += channels {
+			if past := &s.series[i]; past.count > 0 && known(values[i]) {
+				sum, count = sum+clip(values[i]-past.centre, longestOffset), count+1
+			}
+		}
+		tempo := sum / count // missing if count is zero
+		values[end+c] = tempo
+		for i := c; i < end; i += channels {
+			values[i+relativeHold] = values[i] - tempo
+		}
+	}
 }
 
 // digest finds the centres and spreads. Outliers are clipped, which resists
 // a pause as a median would, without the cost of sorting.
 func (s *series) digest(latest []float32) {
-	values := s.values
-	long, recent, latest := s.long[:len(values)], s.recent[:len(values)], latest[:len(values)]
+	values := s.values[:len(latest)]
+	long, recent := s.long[:len(values)], s.recent[:len(values)]
 	var longSum, recentSum, mean, previous, steps, stepSum float32
 	for t, value := range values {
 		weight := long[t]
@@ -183,17 +240,35 @@ func clip(x, limit float32) float32 { return (abs(x+limit) - abs(x-limit)) / 2 }
 // steadyScales pulls each spread towards its channel's mean over all positions,
 // and that towards a common value, as far as the history is too short to tell.
 func (s *Summary) steadyScales() {
-	usual := [channels]float32{0.1, 0.18, 0.18, 0.18}
-	for c := range channels {
-		total, weight := 4*usual[c], float32(4)
-		for i := c; i < len(s.series); i += channels {
+	end := s.positions * channels
+	for c, usual := range [channels]float32{0.1, 0.18, 0.18, 0.18, 0.15, 0.09, 0.17} {
+		total, weight := 4*usual, float32(4)
+		for i := c; i < end; i += channels {
 			if past := &s.series[i]; past.count > 1 {
 				total, weight = total+past.count*past.spread, weight+past.count-1
 			}
 		}
-		for i := c; i < len(s.series); i += channels {
-			past := &s.series[i]
-			past.scale = (past.count*past.spread + 5*total/weight) / (past.count + 4)
+		for i := c; i < end; i += channels {
+			s.series[i].setScale(total / weight)
 		}
+		if c < tempos {
+			s.series[end+c].setScale(0.4 * total / weight)
+		}
+	}
+}
+
+func (s *series) setScale(usual float32) {
+	if s.count == 0 {
+		return
+	}
+	scale := (s.count*s.spread + 5*usual) / (s.count + 4)
+	s.perScale = 1 / scale
+	s.sharpness = (0.3 + 0.08*log(s.count)) / scale // more entries support a narrower kernel
+	s.template = view{
+		viewKnown:  0.5,
+		viewCentre: 2 * s.centre,
+		viewSpread: 1.5*log(scale) + 3,
+		viewStep:   2*log(s.step/s.spread) - 0.5,
+		viewSkew:   8 * s.skew,
 	}
 }

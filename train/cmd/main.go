@@ -17,11 +17,11 @@ import (
 const shippedWeights = "detector/network/weights.bin"
 
 var (
-	folder  = flag.String("data", cmp.Or(os.Getenv("DATA"), "../shared/data"), "the `folder` that holds bksd-*.csv and iiitbh.csv")
+	folder  = flag.String("data", cmp.Or(os.Getenv("DATA"), "../shared/data"), "the `folder` that holds bksd-*.csv, keyrecs.csv and iiitbh.csv")
 	output  = flag.String("output", "", "write the weights to this `file` (default "+shippedWeights+", or nowhere with -hold-out)")
 	seed    = flag.Uint64("seed", 1, "the seed of every random choice")
-	steps   = flag.Int("steps", 60_000, "how long to train")
-	holdOut = flag.Uint("hold-out", 0, "leave this `third` of the people (1, 2 or 3) out of training, and print error rates on them")
+	steps   = flag.Int("steps", 12_000, "how long to train")
+	holdOut = flag.Uint("hold-out", 0, "leave this `fold` of the people (1 or 2) out of training, and print error rates on them")
 )
 
 func main() {
@@ -38,16 +38,13 @@ func run() error {
 		return fmt.Errorf("cannot train for %d steps", *steps)
 	}
 	if *holdOut > train.Folds {
-		return fmt.Errorf("cannot hold out part %d of %d", *holdOut, train.Folds)
+		return fmt.Errorf("cannot hold out fold %d of %d", *holdOut, train.Folds)
 	}
-	corpus, err := train.Load(*folder)
+	corpus, heldOut, err := train.Load(*folder, *holdOut)
 	if err != nil {
-		return hint.New(err.Error(), "set DATA to the folder of recordings that docs/accuracy.md lists")
+		return hint.New(err.Error(), "set DATA to the folder of recordings that docs/model.md lists")
 	}
-	var heldOut train.Corpus
-	if *holdOut > 0 {
-		corpus, heldOut = corpus.Split(*holdOut)
-	} else {
+	if *holdOut == 0 {
 		*output = cmp.Or(*output, shippedWeights)
 	}
 	start := time.Now()
