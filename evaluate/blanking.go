@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"keyrhythm/internal/hint"
+	"keyrhythm/policy"
 	"keyrhythm/rhythm"
 )
 
@@ -36,38 +37,47 @@ func ParseBlanking(text string) (Blanking, error) {
 	return Blanking{Choice(kind), count}, nil
 }
 
-// against returns the function that blanks entries meant for one history.
-func (b Blanking) against(history []rhythm.Entry, random *rand.Rand) func(rhythm.Entry) rhythm.Entry {
-	if b.Count == 0 || len(history) == 0 {
-		return func(entry rhythm.Entry) rhythm.Entry { return entry }
+// against returns the function that blanks moments meant for one profile.
+func (b Blanking) against(profile *policy.Profile, random *rand.Rand) func([]moment) []moment {
+	if b.Count == 0 {
+		return func(moments []moment) []moment { return moments }
 	}
-	usual := median(history)
+	var usual [len(texts)]rhythm.Entry
+	for text, variants := range profile {
+		if len(variants) > 0 && len(variants[0].History.Entries) > 0 {
+			usual[text] = median(variants[0].History.Entries)
+		}
+	}
+	return func(moments []moment) []moment {
+		return mapEntries(moments, func(text policy.Text, entry rhythm.Entry) rhythm.Entry { return b.apply(entry, usual[text], random) })
+	}
+}
+
+func (b Blanking) apply(entry, usual rhythm.Entry, random *rand.Rand) rhythm.Entry {
 	type timing struct {
 		time   *rhythm.Millis
 		appeal float64
 	}
-	return func(entry rhythm.Entry) rhythm.Entry {
-		entry = slices.Clone(entry)
-		var timings []timing
-		consider := func(time *rhythm.Millis, owners rhythm.Millis, isGap bool) {
-			switch {
-			case !time.Known():
-			case b.Choice == Random:
-				timings = append(timings, timing{time, random.Float64()})
-			case b.Choice == Worst:
-				timings = append(timings, timing{time, math.Abs(math.Log(float64((*time + 1) / (owners + 1))))})
-			case isGap:
-				timings = append(timings, timing{time, float64(*time)})
-			}
+	entry = slices.Clone(entry)
+	var timings []timing
+	consider := func(time *rhythm.Millis, owners rhythm.Millis, isGap bool) {
+		switch {
+		case !time.Known():
+		case b.Choice == Random:
+			timings = append(timings, timing{time, random.Float64()})
+		case b.Choice == Worst:
+			timings = append(timings, timing{time, math.Abs(math.Log(float64((*time + 1) / (owners + 1))))})
+		case isGap:
+			timings = append(timings, timing{time, float64(*time)})
 		}
-		for k := range len(entry) - 1 {
-			consider(&entry[k].Hold, usual[k].Hold, false)
-			consider(&entry[k].Gap, usual[k].Gap, true)
-		}
-		slices.SortFunc(timings, func(a, b timing) int { return cmp.Compare(b.appeal, a.appeal) })
-		for _, t := range timings[:min(b.Count, len(timings))] {
-			*t.time = rhythm.Missing()
-		}
-		return entry
 	}
+	for k := range len(usual) - 1 {
+		consider(&entry[k].Hold, usual[k].Hold, false)
+		consider(&entry[k].Gap, usual[k].Gap, true)
+	}
+	slices.SortFunc(timings, func(a, b timing) int { return cmp.Compare(b.appeal, a.appeal) })
+	for _, t := range timings[:min(b.Count, len(timings))] {
+		*t.time = rhythm.Missing()
+	}
+	return entry
 }

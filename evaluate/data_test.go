@@ -2,7 +2,10 @@ package evaluate_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -17,18 +20,22 @@ const (
 func TestReadGivesTheSameHoweverTheFileWasSaved(t *testing.T) {
 	const want = "[a a] [{s1 [{1 [{125 250} {500 NaN}]} {4 [{500 1000} {250 NaN}]}]} {s2 [{1 [{250 125} {125 NaN}]}]}] 2"
 	for name, text := range map[string]string{
-		"clean":           clean,
-		"semicolons":      strings.ReplaceAll(clean, ",", ";"),
-		"tabs":            strings.ReplaceAll(clean, ",", "\t"),
-		"spaces":          strings.ReplaceAll(clean, ",", ", "),
-		"byte-order mark": "\ufeff" + clean,
-		"CRLF":            strings.ReplaceAll(clean, "\n", "\r\n"),
-		"blank lines":     "\n" + strings.ReplaceAll(clean, "\n", "\n\n  \n,,,,,,\n"),
-		"a title":         "Typing study, May\nsubjects: 2\n\n" + strings.ReplaceAll(clean, ",", ";"),
-		"decimal commas":  strings.NewReplacer(",", ";", "0.", "0,", "1.", "1,").Replace(clean),
-		"capitals":        strings.Replace(clean, "subject,sessionIndex,rep,H.a,DD", "SUBJECT,SESSION,REP,h.a,dd", 1),
-		"trailing comma":  strings.ReplaceAll(clean, "\n", ",\n"),
-		"quotes":          strings.NewReplacer("subject", `"subject"`, "s1", `"s1"`).Replace(clean),
+		"clean":            clean,
+		"semicolons":       strings.ReplaceAll(clean, ",", ";"),
+		"tabs":             strings.ReplaceAll(clean, ",", "\t"),
+		"spaces":           strings.ReplaceAll(clean, ",", ", "),
+		"byte-order mark":  "\ufeff" + clean,
+		"CRLF":             strings.ReplaceAll(clean, "\n", "\r\n"),
+		"blank lines":      "\n" + strings.ReplaceAll(clean, "\n", "\n\n  \n,,,,,,\n"),
+		"a title":          "Typing study, May\nsubjects: 2\n\n" + strings.ReplaceAll(clean, ",", ";"),
+		"decimal commas":   strings.NewReplacer(",", ";", "0.", "0,", "1.", "1,").Replace(clean),
+		"capitals":         strings.Replace(clean, "subject,sessionIndex,rep,H.a,DD", "SUBJECT,SESSION,REP,h.a,dd", 1),
+		"trailing comma":   strings.ReplaceAll(clean, "\n", ",\n"),
+		"aligned columns":  "  " + strings.NewReplacer(",", "    ", "\n", " \n ").Replace(clean),
+		"another label":    strings.NewReplacer("subject,", ",subject,", "s1,", "7,s1,", "s2,", "8,s2,").Replace(clean),
+		"a label last":     strings.ReplaceAll(clean, "\n", ",note\n"),
+		"labels reordered": strings.NewReplacer("subject,sessionIndex", "sessionIndex,subject", "s1,1", "1,s1", "s2,1", "1,s2").Replace(clean),
+		"quotes":           strings.NewReplacer("subject", `"subject"`, "s1", `"s1"`).Replace(clean),
 	} {
 		data, err := evaluate.Read("f", strings.NewReader(text))
 		if err != nil {
@@ -43,14 +50,16 @@ func TestReadNamesTheFault(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                       "no header",
 		header:                                   "no rows",
-		"s,1,1,1,2,1,1\n" + clean:                "line 1: the header should start",
+		clean[1:]:                                `line 1: the header has no "subject"`,
 		"subject,a,b,H.a,UD.a.b,DD.a.b,H.b\n":    "line 1: column 5",
-		"subject,a,b,H.a\n":                      "line 1: the header names 1 keys",
-		"subject,a,b,H.a,DD.a,UD.a,H.b,DD.b\n":   "line 1: the header should end",
+		"subject,a,b,H.a,DD.a\n":                 "line 1: the header names 1 keys",
+		"subject,a,b,H.a,DD.a,UD.a,H.b,DD.b\n":   "line 1: the header's timings should end",
 		header + "\ns,1,1,0.1,0.2\n":             "line 3: there are 5 values",
 		header + ",1,1,0.1,0.2,0.1,0.1\n":        `line 2: column 1 ("subject") holds ""`,
+		strings.ReplaceAll(clean, "\n", "\r"):    "not in CR alone",
 		header + "Total,9,9,1,2,1,1\n":           "line 2: a row of totals",
-		header + "s,1,1,0.1,,0.1,0.1\n":          `line 2: column 5 ("DD.a.a") holds ""`,
+		header + strings.Repeat(",", 1<<16):      "line 2 is over 64 KiB",
+		header + "s,1,1,0.1,x,0.1,0.1\n":         `line 2: column 5 ("DD.a.a") holds "x"`,
 		header + "s,1,1,0.1,NaN,0.1,0.1\n":       `holds "NaN"`,
 		header + "s,1,1,0.1,1e300,0.1,0.1\n":     `holds "1e300"`,
 		header + "s,1,1,\"0,1.2\",0.2,0.1,0.1\n": `holds "0,1.2"`,
@@ -60,6 +69,25 @@ func TestReadNamesTheFault(t *testing.T) {
 		if _, err := evaluate.Read("f", strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
+	}
+}
+
+func TestAnEmptyCellIsAMissingTiming(t *testing.T) {
+	for _, separator := range []string{",", ";", "\t"} {
+		data, err := evaluate.Read("f", strings.NewReader(strings.ReplaceAll(header+"s,1,1,0.125,,,0.5\ns,1,2,,0.25,,\n", ",", separator)))
+		if err != nil || fmt.Sprint(data.Subjects) != "[{s [{1 [{125 NaN} {500 NaN}]} {2 [{NaN 250} {NaN NaN}]}]}]" {
+			t.Errorf("with %q: %v, %v", separator, data, err)
+		}
+	}
+}
+
+func TestAnOversizedFileIsRefusedUnread(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "large.csv")
+	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, 257<<20)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := evaluate.Load(path); err == nil || !strings.Contains(err.Error(), "256 MiB") {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -73,7 +101,7 @@ func FuzzRead(f *testing.F) {
 		}
 		for _, subject := range data.Subjects {
 			for _, row := range subject.Rows {
-				if len(row.Entry) != len(data.Keys) || !(row.Entry[0].Hold > 0) {
+				if len(row.Entry) != len(data.Keys) || row.Entry[0].Hold <= 0 {
 					t.Fatalf("%d keys, but the entry %v", len(data.Keys), row.Entry)
 				}
 			}

@@ -2,10 +2,13 @@ package evaluate_test
 
 import (
 	"bytes"
+	"encoding/csv"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -35,12 +38,14 @@ func run(tb testing.TB, data *evaluate.Data, o evaluate.Options) *evaluate.Resul
 }
 
 // simulated is a file of people who differ plainly, each at ten keys.
-func simulated(subjects, rows int) *evaluate.Data {
-	random := rand.New(rand.NewPCG(5, 6))
+func simulated(subjects, rows int) *evaluate.Data { return simulatedText(10, subjects, rows) }
+
+func simulatedText(keys, subjects, rows int) *evaluate.Data {
+	random := rand.New(rand.NewPCG(uint64(keys/2), 6))
 	vary := func(time rhythm.Millis, spread float64) rhythm.Millis {
 		return time * rhythm.Millis(math.Exp(spread*random.NormFloat64()))
 	}
-	data := &evaluate.Data{Name: "simulated.csv", Keys: strings.Split("abcdefghij", "")}
+	data := &evaluate.Data{Name: "simulated.csv", Keys: strings.Split("abcdefghijklmnopqrstuvwxyz0123456789"[:keys], "")}
 	for s := range subjects {
 		subject, habit := evaluate.Subject{ID: fmt.Sprint("s", s)}, rhythm.Blank(len(data.Keys))
 		for k := range habit {
@@ -59,13 +64,29 @@ func simulated(subjects, rows int) *evaluate.Data {
 	return data
 }
 
-// scored lists entry:history for what one typist tried against s0.
-func scored(r *evaluate.Result, typist string) string {
-	var rows []string
-	for _, s := range r.Scores {
-		if s.Subject == "s0" && s.Typist == typist {
-			rows = append(rows, fmt.Sprintf("%d:%d", s.Entry, s.History))
+// written returns the rows of one of the CSV outputs that are about s0's profile and one typist, from the fourth column on.
+func written(t *testing.T, write func(io.Writer, []*evaluate.Result) error, r *evaluate.Result, typist string) (rows [][]string) {
+	t.Helper()
+	var text bytes.Buffer
+	err := write(&text, []*evaluate.Result{r})
+	all, readErr := csv.NewReader(&text).ReadAll()
+	if err != nil || readErr != nil {
+		t.Fatal(err, readErr)
+	}
+	for _, row := range all {
+		if row[1] == "s0" && row[2] == typist {
+			rows = append(rows, row[3:])
 		}
+	}
+	return rows
+}
+
+// scored lists entry:history for what one typist tried against s0.
+func scored(t *testing.T, r *evaluate.Result, typist string) string {
+	t.Helper()
+	var rows []string
+	for _, row := range written(t, evaluate.WriteScores, r, typist) {
+		rows = append(rows, row[0]+":"+row[1])
 	}
 	return strings.Join(rows, " ")
 }
@@ -74,7 +95,7 @@ func TestClassicFreezesTheHistory(t *testing.T) {
 	o := options(t, evaluate.Classic, detector.Default)
 	o.Enroll, o.Impostors = 12, evaluate.Impostors{Source: evaluate.Last, Count: 2}
 	r := run(t, simulated(3, 15), o)
-	if own, other := scored(r, "s0"), scored(r, "s2"); own != "13:12 14:12 15:12" || other != "14:12 15:12" || r.EER != 0 {
+	if own, other := scored(t, r, "s0"), scored(t, r, "s2"); own != "13:12 14:12 15:12" || other != "14:12 15:12" || r.EER != 0 {
 		t.Errorf("owner %s; impostor %s; EER %v", own, other, r.EER)
 	}
 }
@@ -83,7 +104,7 @@ func TestDailyLearnsAndIsAttackedEveryTwentyLogins(t *testing.T) {
 	o := options(t, evaluate.Daily, detector.Default)
 	o.Impostors.Count = 1
 	r := run(t, simulated(3, 160), o)
-	if own, other := scored(r, "s0"), scored(r, "s1"); !strings.HasPrefix(own, "51:10 56:11 61:12") || other != "1:10 1:30" {
+	if own, other := scored(t, r, "s0"), scored(t, r, "s1"); !strings.HasPrefix(own, "51:10 56:11 61:12") || other != "1:10 1:30" {
 		t.Errorf("owner %s; impostor %s", own, other)
 	}
 	if *r.Logins != (evaluate.Logins{Owner: 3 * 22, Impostor: 3 * 2 * 2}) {
@@ -109,7 +130,7 @@ func TestDailyLearnsNoStrangersTryHoweverTheStreakIsCut(t *testing.T) {
 		data, o := simulated(2, 60), options(t, evaluate.Daily, detector.Default)
 		o.Subject, o.Every = "s0", every
 		data.Subjects[0].Rows[10*every].Entry = data.Subjects[1].Rows[0].Entry
-		if got := scored(run(t, data, o), "s0"); !strings.HasPrefix(got, want) {
+		if got := scored(t, run(t, data, o), "s0"); !strings.HasPrefix(got, want) {
 			t.Errorf("with every %d, scored %s, want %s first", every, got, want)
 		}
 	}
@@ -120,10 +141,10 @@ func TestFutureRowsChangeNoEarlierScore(t *testing.T) {
 	cut.Subjects[0].Rows = cut.Subjects[0].Rows[:80]
 	o := options(t, evaluate.Daily, detector.Default)
 	o.Subject, o.PressesOnly = "s0", true
-	all := run(t, whole, o).Scores
-	for _, score := range run(t, cut, o).Scores {
-		if !slices.Contains(all, score) {
-			t.Fatalf("%+v changed", score)
+	for _, typist := range []string{"s0", "s1"} {
+		all, early := written(t, evaluate.WriteScores, run(t, whole, o), typist), written(t, evaluate.WriteScores, run(t, cut, o), typist)
+		if len(early) == 0 || !slices.EqualFunc(all[:len(early)], early, slices.Equal) {
+			t.Errorf("%s: %v became %v", typist, early, all)
 		}
 	}
 }
@@ -172,6 +193,9 @@ func TestRunRefusesWhatItCannotMeasure(t *testing.T) {
 		"one row in every 0":    func(o *evaluate.Options) { o.Every = 0 },
 		"cannot keep 11 keys":   func(o *evaluate.Options) { o.Keys = 11 },
 		`no subject "x"`:        func(o *evaluate.Options) { o.Subject = "x" },
+		"need a phrase":         func(o *evaluate.Options) { o.Protocol, o.Route = evaluate.Daily, evaluate.ByPaste },
+		"apply to whole logins": func(o *evaluate.Options) { o.Route = evaluate.ByLocker },
+		"no subject in common":  func(o *evaluate.Options) { o.Phrase = &evaluate.Data{} },
 		"only pnn":              func(o *evaluate.Options) { o.Protocol = evaluate.Split },
 	} {
 		o := options(t, evaluate.Classic, detector.Default)
@@ -179,6 +203,84 @@ func TestRunRefusesWhatItCannotMeasure(t *testing.T) {
 		if _, err := evaluate.Run(simulated(2, 20), o); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestTooManyScoresAreRefusedBeforeAnyIsMade(t *testing.T) {
+	o := options(t, evaluate.Classic, detector.Default)
+	o.Enroll = 2
+	if _, err := evaluate.Run(simulatedText(2, 2100, 5), o); err == nil || !strings.Contains(err.Error(), "the limit is") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheLadderIsPlayed(t *testing.T) {
+	password, o := simulated(2, 60), options(t, evaluate.Daily, detector.Default)
+	password.Subjects[0].Rows[50].Entry = password.Subjects[1].Rows[50].Entry // a bad day
+	o.Subject, o.Phrase = "s0", simulatedText(30, 2, 60)
+	r := run(t, password, o)
+	if got := fmt.Sprint(written(t, evaluate.WriteLogins, r, "s0")); got != "[[1 1 1] [1 0 1]]" || r.Logins.Phrase != 0.5 || r.Logins.ExtraKeys != 15 {
+		t.Errorf("the owner's logins are %s: %+v", got, r.Logins)
+	}
+	for route, want := range map[evaluate.Route]string{
+		evaluate.Plain: "5 5", evaluate.ByPaste: "0 10", evaluate.ByLocker: "10 0", evaluate.PhraseFirst: "10 10",
+		evaluate.ByTerminal: "5 5", evaluate.BeforeOwner: "5 5",
+	} {
+		o.Route = route
+		if got := fmt.Sprint(written(t, evaluate.WriteLogins, run(t, password, o), "s1")); got != "[["+want+" 0]]" {
+			t.Errorf("%s: the impostor's logins are %s", route, got)
+		}
+	}
+}
+
+func TestClassicJudgesTheTextsOfOneMomentTogether(t *testing.T) {
+	password, o := simulated(2, 9), options(t, evaluate.Classic, detector.Default)
+	o.Enroll, o.Phrase = 5, simulatedText(30, 2, 9)
+	own := &o.Phrase.Subjects[0]
+	own.Rows[7].Entry = o.Phrase.Subjects[1].Rows[7].Entry
+	own.Rows = slices.Delete(own.Rows, 5, 6) // as if it were impossible
+	r := run(t, password, o)
+	var scores []float64
+	for _, row := range written(t, evaluate.WriteScores, r, "s0") {
+		score, _ := strconv.ParseFloat(row[2], 64)
+		scores = append(scores, score)
+	}
+	if got := scored(t, r, "s0"); got != "7:5 8:5 9:5" || r.UnpairedRows != 1 || scores[1] < max(scores[0], scores[2])+2 {
+		t.Errorf("scored %s as %v", got, scores)
+	}
+}
+
+func TestDailyNeverSeesEntersHold(t *testing.T) {
+	data, o := simulated(2, 60), options(t, evaluate.Daily, detector.Default)
+	before := written(t, evaluate.WriteScores, run(t, data, o), "s0")
+	data.Subjects[0].Rows[50].Entry[9].Hold = 400
+	if after := written(t, evaluate.WriteScores, run(t, data, o), "s0"); !slices.EqualFunc(before, after, slices.Equal) {
+		t.Errorf("%v became %v", before, after)
+	}
+}
+
+func TestRetrainingAfterACodeEndsTheLockOuts(t *testing.T) {
+	data, o := simulated(3, 90), options(t, evaluate.Daily, detector.Default)
+	for row := 50; row < 90; row++ { // a hurt hand
+		data.Subjects[0].Rows[row].Entry = data.Subjects[2].Rows[row].Entry
+	}
+	o.Subject = "s0"
+	for relearn, want := range map[bool]string{true: "[[10 0 0] [1 0 1]]", false: "[[10 0 0] [10 0 0]]"} {
+		o.Relearn = relearn
+		if got := fmt.Sprint(written(t, evaluate.WriteLogins, run(t, data, o), "s0")[:2]); got != want {
+			t.Errorf("with relearning %t: %s", relearn, got)
+		}
+	}
+}
+
+// Every entry of one owner in six is rejected. Were entries resampled and not people, the interval would be narrow.
+func TestIntervalsResamplePeople(t *testing.T) {
+	data, o := simulated(6, 100), options(t, evaluate.Daily, detector.Default)
+	copy(data.Subjects[0].Rows[50:], data.Subjects[1].Rows[50:])
+	o.Relearn, o.Intervals = false, true
+	r := run(t, data, o)
+	if in := r.Intervals; in.OverOne[0] > 0.05 || in.OverOne[1] < 0.33 || in.PooledEER[0] > r.EER || in.PooledEER[1] < r.EER || in.EER != nil {
+		t.Errorf("retries %v around %v; EER %v around %v", in.OverOne, r.Logins.OverOne, in.PooledEER, r.EER)
 	}
 }
 

@@ -1,11 +1,12 @@
 #!/bin/sh
-# Reruns every figure in docs/accuracy.md, printing each command above its output.
+# Reruns every figure in docs/accuracy.md, model.md and papers.md, printing each command above its output.
+# shellcheck disable=SC2086
 set -eu
 cd "$(dirname "$0")/.."
 DATA=$(realpath -m "${DATA:-../shared/data}")
 export DATA
 if [ ! -f "$DATA/cmu.csv" ]; then
-	printf 'figures: %s has no cmu.csv\nhint: set DATA to the folder of recordings that docs/accuracy.md lists\n' "$DATA" >&2
+	printf 'figures: %s has no cmu.csv\nhint: set DATA to the folder of recordings that docs/model.md lists\n' "$DATA" >&2
 	exit 1
 fi
 bin=$(mktemp -d)
@@ -17,30 +18,49 @@ evaluate() {
 	(cd "$DATA" && "$bin/keyrhythm" evaluate "$@")
 }
 
-default() {
-	evaluate cmu.csv
-	evaluate cmu.csv --impostors last:5
-	evaluate cmu.csv --presses-only
-	for strictness in lenient balanced strict; do
-		evaluate cmu.csv --protocol daily --strictness $strictness
-		evaluate cmu.csv --protocol daily --strictness $strictness --presses-only
+# Each of these is several words, on purpose.
+cmu="cmu.csv --protocol daily"
+bbmas="bbmas-password.csv --phrase bbmas-phrase.csv --enroll 5"
+greyc="greyc-nislab-1.csv --keys 10 --phrase greyc-nislab-phrase.csv --enroll 5"
+
+logins() {
+	for path in "" --presses-only; do
+		evaluate $cmu $path --intervals
+		evaluate $cmu $path --strictness lenient
+		evaluate $cmu $path --strictness strict
+		evaluate $bbmas $path --protocol daily --every 1 --intervals
+		evaluate $greyc $path --protocol daily --every 1 --intervals
 	done
-	for option in --relearn "--impostors last:5" "--keys 10" "--impostors average" "--presses-only --relearn" "--presses-only --impostors last:5"; do
-		# shellcheck disable=SC2086 # each option is several words
-		evaluate cmu.csv --protocol daily $option
+	evaluate $cmu --relearn=false
+}
+
+errors() {
+	evaluate cmu.csv --intervals
+	evaluate cmu.csv --impostors last:5 --intervals
+	evaluate cmu.csv --presses-only --intervals
+	for path in "" --presses-only; do
+		evaluate $bbmas $path --intervals
+		evaluate $greyc $path --intervals
+		evaluate bbmas-password.csv --enroll 5 $path
+		evaluate greyc-nislab-1.csv --keys 10 --enroll 5 $path
 	done
 }
 
 attacks() {
-	for script in average sweep synthetic; do
-		evaluate cmu.csv --protocol daily --presses-only --impostors $script
+	for path in "" --presses-only; do
+		evaluate $cmu $path --impostors average --intervals
+		for attack in "--impostors last:5" "--impostors sweep" "--impostors synthetic" "--route before-owner" "--blank worst:1" "--blank worst:3"; do
+			evaluate $cmu $path $attack
+		done
+		evaluate $bbmas $path --protocol daily --every 1 --impostors average
+		evaluate $greyc $path --protocol daily --every 1 --impostors average
 	done
-	evaluate cmu.csv --protocol daily --presses-only --impostors average --strictness strict
-	evaluate cmu.csv --protocol daily --poison
-	for blank in random:1 random:4 slowest:1 slowest:3 worst:1 worst:3; do
-		evaluate cmu.csv --protocol daily --blank $blank
-		evaluate cmu.csv --protocol daily --blank $blank --presses-only
-	done
+	evaluate $cmu --route terminal
+}
+
+shared() {
+	printf '\n$ go test -run TestReadinessOnRecordedTyping ./policy\n'
+	go test -count=1 -v -run TestReadinessOnRecordedTyping ./policy
 }
 
 papers() {
@@ -61,25 +81,16 @@ papers() {
 }
 
 sizes() {
-	set -- greyc-nislab-1.csv greyc-nislab-2.csv greyc-nislab-3.csv greyc-nislab-4.csv
-	for keys in 6 8 12; do
-		evaluate "$@" --enroll 7 --keys $keys
-	done
-	for entries in 2 5 7 9; do
-		evaluate "$@" --enroll $entries
-	done
-	evaluate "$@" --enroll 7 --detector scaled-manhattan
 	for keys in 6 8; do
-		evaluate cmu.csv --protocol daily --keys $keys
-		evaluate cmu.csv --protocol daily --keys $keys --presses-only
+		evaluate $cmu --keys $keys
 	done
-	for entries in 2 5 10 20; do
-		evaluate cmu.csv --protocol daily --enroll $entries
+	for keys in "--keys 6" "--keys 8" "--keys 12" ""; do
+		evaluate greyc-nislab-1.csv greyc-nislab-2.csv greyc-nislab-3.csv greyc-nislab-4.csv --enroll 7 $keys
 	done
 }
 
 change() {
-	for entries in 0 2 5 9; do
+	for entries in 0 2 5; do
 		for old in 1 2 3 4; do
 			evaluate "greyc-nislab-$((old % 4 + 1)).csv" --enroll $entries --from "greyc-nislab-$old.csv"
 		done
@@ -87,18 +98,18 @@ change() {
 }
 
 heldout() {
-	for third in 1 2 3; do
-		printf '\n$ train -hold-out %s\n' $third
-		GOEXPERIMENT=simd go run ./train/cmd -hold-out $third
+	for fold in 1 2; do
+		printf '\n$ go run ./train/cmd -hold-out %s\n' $fold
+		go run ./train/cmd -hold-out $fold
 	done
 }
 
-[ $# -gt 0 ] || set -- default attacks papers sizes change heldout
+[ $# -gt 0 ] || set -- logins errors attacks sizes change shared papers heldout
 for section; do
 	case $section in
-	default | attacks | papers | sizes | change | heldout) "$section" ;;
+	logins | errors | attacks | sizes | change | shared | papers | heldout) "$section" ;;
 	*)
-		echo "usage: $0 [default|attacks|papers|sizes|change|heldout]..." >&2
+		echo "usage: $0 [logins|errors|attacks|sizes|change|shared|papers|heldout]..." >&2
 		exit 2
 		;;
 	esac

@@ -8,6 +8,7 @@ import (
 	"keyrhythm/detector"
 	"keyrhythm/internal/hint"
 	"keyrhythm/policy"
+	"keyrhythm/rhythm"
 )
 
 // Protocol says how a file's rows become histories and tries.
@@ -25,28 +26,33 @@ const (
 
 // Options is a protocol and its variations. Start from Preset.
 type Options struct {
-	Protocol    Protocol
-	Policy      policy.Policy
-	Enroll      int // entries
-	Every       int // only every so many of an owner's rows is used
-	Impostors   Impostors
-	Subject     string // the only owner, if set
-	Keys        int    // how many keys to keep, or zero for all
-	PressesOnly bool
-	Relearn     bool     // in Daily, an owner who is locked out gives a recovery code
-	Poison      bool     // in Daily, each impostor first makes one try just before a login of the owner's
-	Blank       Blanking // of impostors' timings
-	From        *Data    // the same people's old password, whose statistics carry over
-	Progress    func(done, total int)
+	Protocol     Protocol
+	Policy       policy.Policy
+	Enroll       int   // entries of the password
+	EnrollOthers int   // of the phrase and the name, which take the last so many of those moments
+	Phrase, Name *Data // the same people's other texts, if any
+	AlwaysPhrase bool
+	Every        int // only every so many of an owner's rows is used
+	Impostors    Impostors
+	Subject      string // the only owner, if set
+	Keys         int    // how many keys to keep, or zero for all
+	PressesOnly  bool
+	Relearn      bool  // in Daily, an owner who is locked out gives a recovery code and takes the offer to retrain
+	Route        Route // of impostors, in Daily
+	Intervals    bool
+	Blank        Blanking // of impostors' timings
+	From         *Data    // the same people's old password, whose statistics carry over
+	Progress     func(done, total int)
 }
 
 // Preset returns a protocol's usual options.
 func Preset(protocol Protocol, p policy.Policy) (Options, error) {
-	options := Options{Protocol: protocol, Policy: p, Enroll: policy.MaxHistory, Every: 1, Impostors: Impostors{First, 5}}
+	options := Options{Protocol: protocol, Policy: p, Enroll: policy.MaxHistory, EnrollOthers: policy.MaxHistory, Every: 1, Route: Plain, Impostors: Impostors{First, 5}}
 	switch protocol {
 	case Classic, Split:
 	case Daily:
-		options.Enroll, options.Every = policy.EnrollmentSize, 5
+		options.Enroll, options.EnrollOthers = policy.EnrollmentSize, policy.PhraseEnrollmentSize
+		options.Every, options.Relearn = 5, true
 	default:
 		return options, hint.New(fmt.Sprintf("there is no protocol %q", protocol), "choose classic, daily or split")
 	}
@@ -55,7 +61,7 @@ func Preset(protocol Protocol, p policy.Policy) (Options, error) {
 
 func (o Options) check(data *Data) error {
 	least := 1
-	if o.From != nil {
+	if o.From != nil && o.Phrase == nil && o.Name == nil {
 		least = 0
 	}
 	_, isPNN := o.Policy.Detector.(detector.PNN)
@@ -70,10 +76,18 @@ func (o Options) check(data *Data) error {
 		return hint.New(data.Name+" has one subject, so nobody can be the impostor", "use a file with two or more subjects")
 	case o.Protocol == Split && !isPNN:
 		return hint.New("only pnn can be trained on impostors, as the split protocol needs", "add --detector pnn")
-	case o.Protocol != Daily && (o.Relearn || o.Poison):
-		return hint.New("--relearn and --poison need a profile that learns", "add --protocol daily")
-	case o.From != nil && (o.Keys > 0 || o.Protocol == Split || max(len(data.Keys), len(o.From.Keys)) > maxPassword):
-		return hint.New(fmt.Sprintf("--from needs whole passwords of up to %d keys, under classic or daily", maxPassword), "leave out --keys and --protocol split")
+	case o.Protocol == Split && (o.Phrase != nil || o.Name != nil):
+		return hint.New("the split protocol judges one text", "leave out --phrase and --name")
+	case o.Protocol != Daily && (o.Relearn || o.Route != Plain || o.AlwaysPhrase):
+		return hint.New("--relearn, --poison, --route and --always-phrase apply to whole logins", "add --protocol daily")
+	case o.Phrase == nil && (o.AlwaysPhrase || o.Route == ByPaste || o.Route == PhraseFirst):
+		return hint.New("--always-phrase, --route paste and --route phrase-first need a phrase", "add --phrase FILE")
+	case o.Name == nil && o.Route == WithoutName:
+		return hint.New("--route hide-name needs a name to hide", "add --name FILE")
+	case o.PressesOnly && (o.Name != nil || o.Route == ByTerminal):
+		return hint.New("--name and --route terminal need an owner at a keyboard", "leave out --presses-only")
+	case o.From != nil && (o.Keys > 0 || o.Protocol == Split || max(len(data.Keys), len(o.From.Keys)) > rhythm.MaxLength):
+		return hint.New(fmt.Sprintf("--from needs whole passwords of up to %d keys, under classic or daily", rhythm.MaxLength), "leave out --keys and --protocol split")
 	}
 	return nil
 }

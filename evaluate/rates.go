@@ -14,9 +14,10 @@ type Point struct {
 // Curve is the error rates at every threshold, from rejecting all to accepting all.
 type Curve []Point
 
-// NewCurve sweeps a threshold over two sets of scores, neither of them empty.
+// NewCurve sweeps a threshold over two sets of scores, neither of them empty. It sorts them.
 func NewCurve(owners, impostors []float64) Curve {
-	owners, impostors = slices.Sorted(slices.Values(owners)), slices.Sorted(slices.Values(impostors))
+	slices.Sort(owners)
+	slices.Sort(impostors)
 	curve := Curve{{OwnersRejected: 1}}
 	for o, i := 0, 0; o < len(owners) || i < len(impostors); {
 		cut := min(at(owners, o), at(impostors, i))
@@ -26,7 +27,11 @@ func NewCurve(owners, impostors []float64) Curve {
 		for i < len(impostors) && impostors[i] <= cut {
 			i++
 		}
-		curve = append(curve, Point{share(len(owners)-o, len(owners)), share(i, len(impostors))})
+		next := Point{share(len(owners)-o, len(owners)), share(i, len(impostors))}
+		if n := len(curve); n > 2 && curve[n-2].OwnersRejected == next.OwnersRejected {
+			curve = curve[:n-1] // a point along a straight line, as most are
+		}
+		curve = append(curve, next)
 	}
 	return curve
 }

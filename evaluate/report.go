@@ -49,10 +49,10 @@ func WriteReport(w io.Writer, command string, results []*Result) error {
 		Sections []section
 	}{Command: command, Tables: tables(results), Notes: notes(results)}
 	for _, r := range results {
-		owners, impostors := r.sides()
+		owners, impostors := scoreValues(r.records)
 		page.Sections = append(page.Sections, section{r.Label(), []chart{
-			detChart(r, NewCurve(values(owners), values(impostors))),
-			scoreChart(r.Threshold, values(owners), values(impostors)),
+			detChart(r, NewCurve(owners, impostors)),
+			scoreChart(r.Threshold, owners, impostors),
 			subjectChart(r.Subjects),
 		}})
 	}

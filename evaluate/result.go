@@ -1,6 +1,7 @@
 package evaluate
 
 import (
+	"math"
 	"slices"
 
 	"keyrhythm/policy"
@@ -12,6 +13,7 @@ type Result struct {
 	Protocol      Protocol `json:"protocol"`
 	Detector      string   `json:"detector"` // for the caller to fill in
 	SkippedRows   int      `json:"skipped_rows"`
+	UnpairedRows  int      `json:"unpaired_rows,omitzero"` // with no partner in another text's file
 	ShortSubjects int      `json:"subjects_with_too_few_rows"`
 
 	EER       float64 `json:"eer"`        // pooled in Daily, otherwise the mean over subjects
@@ -19,15 +21,18 @@ type Result struct {
 	AUC       float64 `json:"auc"`
 	ZeroMiss  float64 `json:"zero_miss"`
 
-	Threshold  float64 `json:"threshold"`
-	Owners     Side    `json:"owners"`
-	Impostors  Side    `json:"impostors"`
-	WorstOwner float64 `json:"worst_owner_rejected"`
-	Logins     *Logins `json:"logins,omitempty"` // only in Daily
+	Threshold  float64    `json:"threshold"`
+	Owners     Side       `json:"owners"`
+	Impostors  Side       `json:"impostors"`
+	WorstOwner float64    `json:"worst_owner_rejected"`
+	Logins     *Logins    `json:"logins,omitempty"` // only in Daily
+	Intervals  *Intervals `json:"intervals,omitempty"`
 
 	Seconds  float64         `json:"seconds"`
 	Subjects []SubjectResult `json:"subjects"`
-	Scores   []Score         `json:"-"`
+
+	typists []string
+	records []record
 }
 
 // Side is what became of the owners' or the impostors' first tries.
@@ -38,12 +43,14 @@ type Side struct {
 	Reasons  map[policy.Reason]int `json:"reasons"`
 }
 
-// Logins is what became of whole streaks.
+// Logins is what became of whole logins. A try is one entry of the password or of the phrase.
 type Logins struct {
 	Owner       int     `json:"owner_logins"`
 	OverOne     float64 `json:"owner_needs_over_1"`
 	OverThree   float64 `json:"owner_needs_over_3"`
-	OverTen     float64 `json:"owner_needs_over_10"`
+	OverTen     float64 `json:"owner_needs_over_10"` // that is, a recovery code
+	Phrase      float64 `json:"owner_types_phrase"`
+	ExtraKeys   float64 `json:"owner_extra_keys"` // the mean number typed after the first password
 	Impostor    int     `json:"impostor_logins"`
 	WithinOne   float64 `json:"impostor_passes_in_1"`
 	WithinThree float64 `json:"impostor_passes_in_3"`
@@ -56,84 +63,125 @@ type SubjectResult struct {
 	EER               float64 `json:"eer"`
 	OwnerRejected     float64 `json:"owner_rejected"`
 	ImpostorsAccepted float64 `json:"impostors_accepted"`
+	Logins            *Logins `json:"logins,omitempty"`
 }
 
-func summarize(data *Data, games []*game) *Result {
-	r := &Result{File: data.Name, SkippedRows: data.Skipped}
-	games = slices.DeleteFunc(games, func(g *game) bool { return len(g.impostors) == 0 })
-	if len(games) == 0 {
+func (e *experiment) summarize(records []record) *Result {
+	records = slices.DeleteFunc(records, func(g record) bool { return len(g.impostorScores) == 0 })
+	r := &Result{
+		File: e.data.Name, Protocol: e.Protocol, SkippedRows: e.data.Skipped, UnpairedRows: e.unpaired,
+		typists: e.typists(), records: records,
+	}
+	if len(records) == 0 {
 		return r
 	}
-	var ownerLogins, impostorLogins []login
-	for _, g := range games {
-		curve, weight := NewCurve(values(g.owner), values(g.impostors)), 1/float64(len(games))
-		subject := SubjectResult{g.subject.ID, curve.EER(), sideOf(g.owner).Rejected, sideOf(g.impostors).Accepted}
-		r.EER, r.AUC, r.ZeroMiss = r.EER+weight*subject.EER, r.AUC+weight*curve.AUC(), r.ZeroMiss+weight*curve.ZeroMiss()
-		r.Threshold, r.WorstOwner = g.threshold, max(r.WorstOwner, subject.OwnerRejected)
-		r.Subjects, r.Scores = append(r.Subjects, subject), append(append(r.Scores, g.owner...), g.impostors...)
-		ownerLogins, impostorLogins = append(ownerLogins, g.ownerLogins...), append(impostorLogins, g.impostorLogins...)
+	for _, g := range records {
+		curve, weight := NewCurve(scoreValues([]record{g})), 1/float64(len(records))
+		var owner, impostors Side
+		owner.add(g.ownerScores)
+		impostors.add(g.impostorScores)
+		r.Subjects = append(r.Subjects, SubjectResult{r.typists[g.owner], curve.EER(), owner.Rejected, impostors.Accepted, e.countLogins([]record{g}, once)})
+		r.EER, r.AUC, r.ZeroMiss = r.EER+weight*curve.EER(), r.AUC+weight*curve.AUC(), r.ZeroMiss+weight*curve.ZeroMiss()
+		r.Threshold, r.WorstOwner = g.threshold, max(r.WorstOwner, owner.Rejected)
+		r.Owners.add(g.ownerScores)
+		r.Impostors.add(g.impostorScores)
 	}
-	owners, impostors := r.sides()
-	r.Owners, r.Impostors = sideOf(owners), sideOf(impostors)
-	r.PooledEER = NewCurve(values(owners), values(impostors)).EER()
-	if len(ownerLogins) > 0 {
+	r.PooledEER = NewCurve(scoreValues(records)).EER()
+	if r.Logins = e.countLogins(records, once); r.Logins != nil {
 		r.EER = r.PooledEER
-		r.Logins = &Logins{
-			len(ownerLogins), needOver(ownerLogins, 1), needOver(ownerLogins, 3), needOver(ownerLogins, policy.MaxRejections),
-			len(impostorLogins), passWithin(impostorLogins, 1), passWithin(impostorLogins, 3), passWithin(impostorLogins, policy.MaxRejections),
-		}
+	}
+	if e.Intervals {
+		r.Intervals = e.resample(r)
 	}
 	return r
 }
 
-func (r *Result) sides() (owners, impostors []Score) {
-	for _, s := range r.Scores {
-		if s.Typist == s.Subject {
-			owners = append(owners, s)
-		} else {
-			impostors = append(impostors, s)
+func scoreValues(records []record) (owners, impostors []float64) {
+	for _, g := range records {
+		for _, s := range g.ownerScores {
+			owners = append(owners, s.value)
+		}
+		for _, s := range g.impostorScores {
+			impostors = append(impostors, s.value)
 		}
 	}
 	return owners, impostors
 }
 
-func values(scores []Score) []float64 {
-	numbers := make([]float64, len(scores))
-	for i, s := range scores {
-		numbers[i] = s.Score
+func (side *Side) add(scores []score) {
+	if side.Reasons == nil {
+		side.Reasons = map[policy.Reason]int{}
 	}
-	return numbers
+	for _, s := range scores {
+		side.Reasons[reasons[s.reason]]++
+	}
+	side.Entries += len(scores)
+	accepted := side.Reasons[policy.Match]
+	side.Accepted, side.Rejected = share(accepted, side.Entries), share(side.Entries-accepted, side.Entries)
 }
 
-func sideOf(scores []Score) Side {
-	reasons := map[policy.Reason]int{}
-	for _, s := range scores {
-		reasons[s.Reason]++
+func once(int32) int { return 1 }
+
+// countLogins counts each typist as so many people. It returns nil if the protocol plays no logins.
+func (e *experiment) countLogins(records []record, copies func(typist int32) int) *Logins {
+	if e.Protocol != Daily {
+		return nil
 	}
-	accepted := reasons[policy.Match]
-	return Side{len(scores), share(accepted, len(scores)), share(len(scores)-accepted, len(scores)), reasons}
+	owners, impostors := logins{}, logins{}
+	for _, g := range records {
+		for _, login := range g.ownerLogins {
+			owners.add(login, copies(login.typist))
+		}
+		for _, login := range g.impostorLogins {
+			impostors.add(login, copies(int32(g.owner))*copies(login.typist))
+		}
+	}
+	keys := func(text policy.Text) int { return len(e.timed[records[0].owner].moments[0].entries[text]) }
+	all := func(outcome) int { return 1 }
+	l := &Logins{
+		Owner: owners.sum(all), OverOne: owners.needOver(1), OverThree: owners.needOver(3), OverTen: owners.needOver(policy.MaxRejections),
+		Impostor: impostors.sum(all), WithinOne: impostors.passWithin(1), WithinThree: impostors.passWithin(3), WithinTen: impostors.passWithin(math.MaxInt),
+	}
+	l.Phrase = share(owners.count(func(o outcome) bool { return o.phrases > 0 }), l.Owner)
+	l.ExtraKeys = share(owners.sum(func(o outcome) int {
+		return int(o.passwords-1)*keys(policy.Password) + int(o.phrases)*keys(policy.Phrase)
+	}), l.Owner)
+	return l
+}
+
+// logins counts the logins that ended each way, whoever typed.
+type logins map[outcome]int
+
+func (l logins) add(o outcome, count int) {
+	o.typist = 0
+	l[o] += count
+}
+
+func (l logins) sum(value func(outcome) int) (total int) {
+	for o, count := range l {
+		total += count * value(o)
+	}
+	return total
+}
+
+func (l logins) count(test func(outcome) bool) (total int) {
+	for o, count := range l {
+		if test(o) {
+			total += count
+		}
+	}
+	return total
 }
 
 // needOver leaves out the logins whose rows ran out before they could tell.
-func needOver(logins []login, tries int) float64 {
-	var over, told int
-	for _, l := range logins {
-		if l.rejections >= tries {
-			over++
-		}
-		if l.rejections >= tries || l.passed {
-			told++
-		}
+func (l logins) needOver(tries int) float64 {
+	over := func(o outcome) bool { return o.entries() > tries || o.entries() == tries && !o.passed || o.locked }
+	if tries == policy.MaxRejections {
+		over = func(o outcome) bool { return o.locked }
 	}
-	return share(over, told)
+	return share(l.count(over), l.count(func(o outcome) bool { return over(o) || o.passed }))
 }
 
-func passWithin(logins []login, tries int) float64 {
-	passed := 0
-	for _, l := range logins {
-		if l.passed && l.rejections < tries {
-			passed++
-		}
-	}
-	return share(passed, len(logins))
+func (l logins) passWithin(tries int) float64 {
+	return share(l.count(func(o outcome) bool { return o.passed && o.entries() <= tries }), l.sum(func(outcome) int { return 1 }))
 }

@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"math"
+
 	"keyrhythm/detector"
 	"keyrhythm/rhythm"
 )
@@ -8,16 +10,26 @@ import (
 // These are in the detector's units (see detector.Scale).
 const (
 	// A step is how far Lenient and Strict move the threshold. Scores of presses alone lie closer together.
-	strictnessStep        = 1
-	pressesStrictnessStep = 0.5
-	// A price is added to the score for each missing timing, or an impostor could
-	// hide their worst ones behind Backspace. With holds, a blank hides more.
-	blankPrice        = 0.85
-	pressesBlankPrice = 0.6
+	strictnessStep        = 0.6
+	pressesStrictnessStep = 0.3
 	// carryAllowance eases the threshold just after a password change. Carried
 	// statistics are so broad that hardly an owner would pass the usual one.
 	carryAllowance = 1.75
+	// An entry that is further over the threshold than worstLearned is never learned, even in a login
+	// that passes. For one from an earlier conversation, which may be a thief's, the limit is worstNearMiss.
+	worstLearned, worstNearMiss = 5, 1.5
 )
+
+// blankPrice is added to the score for each missing timing, or an impostor could hide their
+// worst ones behind Backspace. A blank hides more with holds, and less in a long text.
+func blankPrice(positions int, pressesOnly bool) float64 {
+	const shortText = 12
+	weight := min(1, shortText/float64(positions))
+	if pressesOnly {
+		return 0.6 * math.Pow(weight, 0.7)
+	}
+	return 0.85 * math.Pow(weight, 0.9)
+}
 
 // mostBlanks is the share of the usual timings past which an entry is too little evidence.
 const mostBlanks = 0.4
@@ -30,7 +42,7 @@ type Examiner struct {
 	usual    usualTimings
 	scale    detector.Scale
 	price    float64 // of a blank
-	detector detector.Scorer
+	detector func(rhythm.Entry) (person, script float64)
 }
 
 // score is what one entry says, before it is added to a streak.
@@ -38,38 +50,54 @@ type score struct {
 	text        Text
 	screened    Reason // Match, or why the value is no evidence either way
 	value       float64
+	script      float64 // likewise for its being an average rhythm, or minus infinity
 	scale       detector.Scale
 	pressesOnly bool
+	hasPhrase   bool // the profile has a phrase to fall back on
 }
 
 // excess is how far the score is above its threshold, in the detector's units.
 func (s score) excess() float64 { return (s.value - s.scale.Threshold) / s.scale.Unit }
 
+// scriptExcess is the same for the script score.
+func (s score) scriptExcess() float64 { return (s.script - s.scale.Threshold) / s.scale.Unit }
+
+func (s score) hasScript() bool { return !math.IsInf(s.script, -1) }
+
+// worstExcess is the higher of the two.
+func (s score) worstExcess() float64 { return max(s.excess(), s.scriptExcess()) }
+
+// nearMiss reports whether a try from an earlier conversation is close enough to learn. With
+// a phrase none is needed: the phrase vouches for the password that was typed before it.
+func (s score) nearMiss() bool { return !s.hasPhrase && s.worstExcess() <= worstNearMiss }
+
 // foreign reports whether the entry is plainly not the owner's fresh typing.
-func (s score) foreign() bool { return s.screened != Match || s.excess() > worstTry }
+func (s score) foreign() bool { return s.screened != Match || s.worstExcess() > worstLearned }
 
 // Prepare does the part of scoring that does not depend on the entry.
 func (p Policy) Prepare(history *History, path Path) *Examiner {
 	e := &Examiner{policy: p, history: *history, path: path}
 	if past := history.past(); len(past.Entries) > 0 {
-		e.usual, e.detector = usualIn(past.Entries, path), p.Detector.Fit(past)
+		e.usual, e.detector = usualIn(past.Entries, path), p.fit(past)
 	}
-	step := float64(strictnessStep)
-	e.scale, e.price = p.Detector.Scale(false), blankPrice
-	if !e.usual.hasHolds() {
-		e.scale, e.price, step = p.Detector.Scale(true), pressesBlankPrice, pressesStrictnessStep
+	step, pressesOnly := strictnessStep, !e.usual.hasHolds()
+	if pressesOnly {
+		step = pressesStrictnessStep
 	}
+	e.scale, e.price = p.Detector.Scale(pressesOnly), blankPrice(len(e.usual), pressesOnly)
 	if history.syntheticCount() > 0 {
 		e.scale.Threshold += carryAllowance / float64(1+2*history.Len()) * e.scale.Unit
 	}
-	switch p.Strictness {
-	case Lenient:
-		e.scale.Threshold += step * e.scale.Unit
-	case Strict:
-		e.scale.Threshold -= step * e.scale.Unit
-	case Balanced:
-	}
+	e.scale.Threshold -= p.Strictness.steps() * step * e.scale.Unit
 	return e
+}
+
+func (p Policy) fit(past detector.Past) func(rhythm.Entry) (person, script float64) {
+	if d, ok := p.Detector.(detector.ScriptDetector); ok {
+		return d.FitScript(past)
+	}
+	scorer := p.Detector.Fit(past)
+	return func(entry rhythm.Entry) (person, script float64) { return scorer(entry), math.Inf(-1) }
 }
 
 func (e *Examiner) score(text Text, entry rhythm.Entry) score {
@@ -80,7 +108,9 @@ func (e *Examiner) score(text Text, entry rhythm.Entry) score {
 	if e.detector != nil && len(entry) == len(e.usual) {
 		entry = tidy(entry, e.path)
 		blanks, share := e.usual.missingFrom(entry)
-		s.value = e.detector(entry) + blanks*e.price*e.scale.Unit
+		price := blanks * e.price * e.scale.Unit
+		person, script := e.detector(entry)
+		s.value, s.script = person+price, script+price
 		if share <= mostBlanks {
 			s.screened = Screen(&e.history, entry)
 		}

@@ -34,7 +34,7 @@ func decode(t failer, data []byte) *policy.History {
 func password(length int) []rune { return slices.Repeat([]rune("pässword"), 8)[:length] }
 
 func TestNeitherSizeNorCountShowsThePasswordsLength(t *testing.T) {
-	p := standard()
+	p := named("euclidean") // it has nothing to tune, and a tuning is stored at a fixed size
 	for _, n := range []int{0, 1, 10, 50, 51, 120, 200, 230} {
 		var first [4]int
 		for length := rhythm.MinLength; length <= rhythm.MaxLength; length++ {

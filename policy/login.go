@@ -21,7 +21,7 @@ type Login struct {
 	CanAsk        bool   // the caller can put a further question to the person
 	CanTime       bool   // and the answer's typing can be timed
 	PasswordTimed bool   // an ssh client has timed the password already, and sends that when asked
-	Candid bool // even a first rejection says why
+	Candid        bool   // even a first rejection says why
 	AlwaysPhrase  bool
 	Fallback      bool // another PAM module takes over where there is doubt
 

@@ -75,7 +75,7 @@ func assertLockedOut(t *testing.T, p policy.Policy, history *policy.History, pat
 
 // The demo and the tests through libpam and in the VM rely on this.
 func TestSimulatedOwnerPassesAndImpostorFails(t *testing.T) {
-	const logins = 300
+	const logins = 120
 	p := standard()
 	for _, length := range []int{8, 9, 10, 11, 12, 13, 14, 16, 21, 28, 40, 64} {
 		for _, path := range paths {
@@ -84,10 +84,8 @@ func TestSimulatedOwnerPassesAndImpostorFails(t *testing.T) {
 				random := rand.New(rand.NewPCG(1, 2))
 				owner, impostor := simulate.Owner(length), simulate.Impostor(length)
 				history := enrolled(p, path, owner, policy.EnrollmentSize)
-				retries := simulate.Owner(length)
-				typed(retries, policy.EnrollmentSize+logins) // past the entries that would be replays
 				for i := range logins {
-					if i%100 == 0 {
+					if i%40 == 0 {
 						assertLockedOut(t, p, history, path, impostor)
 					}
 					entry := owner.Type()
@@ -99,11 +97,6 @@ func TestSimulatedOwnerPassesAndImpostorFails(t *testing.T) {
 						jittered(entry, 5, random),
 					} {
 						verdict := p.Judge(history, policy.Streak{}, variation, path)
-						// On so few timings a first try may fall short, and then one retry must do.
-						short, twoBlanks := length < 10, variant == 2
-						if !verdict.Accepted() && (length == 8 && twoBlanks || path == policy.Terminal && (short || twoBlanks)) {
-							verdict = p.Judge(history, verdict.Streak, retries.Type(), path)
-						}
 						if !verdict.Accepted() {
 							t.Errorf("entry %d, variant %d: %+v", i, variant, verdict)
 						}
@@ -207,7 +200,7 @@ func streakOf(rejections, scored int, total float64) (streak policy.Streak) {
 	return streak
 }
 
-func TestNoStreakOutlastsTheScriptCeiling(t *testing.T) {
+func TestAScriptsScoreRefusesByItself(t *testing.T) {
 	net := network.New() // it takes every entry for the owner's, and for a script's
 	net.Out[network.Person][0], net.Out[network.Script][0] = -10, 10
 	for _, strictness := range []policy.Strictness{policy.Lenient, policy.Balanced, policy.Strict} {
@@ -229,13 +222,13 @@ func TestOnlyNearMissesAreWorthLearning(t *testing.T) {
 	p.Enroll(&profile, samplesOf(policy.Password, policy.Keyboard, typed(owner, policy.EnrollmentSize)...)...)
 	history := &profile[policy.Password][0].History
 	tries := append(typed(owner, 4), slices.Clone(history.Entries[0]))
-	tries[0][0].Hold, tries[1][0].Hold, tries[2][0].Hold, tries[3][0].Hold = 103, 102, 190, 90
+	tries[0][0].Hold, tries[1][0].Hold, tries[2][0].Hold, tries[3][0].Hold = 102, 101, 190, 90
 	p.Teach(&profile, samplesOf(policy.Password, policy.Keyboard, tries...), nil)
 	var holds []rhythm.Millis
 	for _, try := range history.Entries[policy.EnrollmentSize:] {
 		holds = append(holds, try[0].Hold)
 	}
-	if !slices.Equal(holds, []rhythm.Millis{102, 90}) {
+	if !slices.Equal(holds, []rhythm.Millis{101, 90}) {
 		t.Errorf("kept the tries whose first holds are %v", holds)
 	}
 }

@@ -115,7 +115,7 @@ func (p *Profile) where(sample Sample, test func(*Variant) bool) (indexes []int)
 // candidates returns the variants that a sample is scored against, and the sample as they see it.
 func (p *Profile) candidates(sample Sample, immatureToo bool) ([]int, Sample) {
 	tests := []func(*Variant) bool{(*Variant).mature}
-	if immatureToo && sample.Text == Password {
+	if immatureToo {
 		tests = append(tests, func(v *Variant) bool { return v.History.Positions() > 0 })
 	}
 	for _, usable := range tests {
@@ -140,9 +140,30 @@ func (s Sample) atTerminal() Sample { return Sample{Text: s.Text, Path: Terminal
 
 // scoreSample scores a sample against the variant that suits it best, if there is any.
 func (p Policy) scoreSample(profile *Profile, sample Sample, immatureToo bool) (score, bool) {
-	indexes, seen := profile.candidates(sample, immatureToo)
+	indexes, seen := profile.candidates(sample, immatureToo && sample.Text == Password)
 	best, _ := p.bestOf(profile, indexes, seen)
 	return best, len(indexes) > 0
+}
+
+// JudgeAlone judges samples of different texts as one first try, however short their
+// histories are. The verdict's Score is then that of all the texts together.
+func (p Policy) JudgeAlone(profile *Profile, samples ...Sample) Verdict {
+	var scores []score
+	for _, sample := range samples {
+		if indexes, seen := profile.candidates(sample, true); len(indexes) > 0 {
+			best, _ := p.bestOf(profile, indexes, seen)
+			scores = append(scores, best)
+		}
+	}
+	if len(scores) == 0 {
+		return p.Judge(&History{}, Streak{}, nil, Keyboard)
+	}
+	verdict := p.weigh(Streak{}, scores...)
+	if streak, last := (Streak{}).with(scores), scores[len(scores)-1]; len(scores) > 1 && streak.scored() {
+		person, _ := p.combine(streak, last)
+		verdict.Score = verdict.Threshold + person*last.scale.Unit
+	}
+	return verdict
 }
 
 func (p Policy) bestOf(profile *Profile, indexes []int, sample Sample) (best score, index int) {
@@ -155,6 +176,7 @@ func (p Policy) bestOf(profile *Profile, indexes []int, sample Sample) (best sco
 			best, index = next, i
 		}
 	}
+	best.hasPhrase = profile.CanJudge(Phrase, sample.Path)
 	return best, index
 }
 
@@ -166,5 +188,5 @@ func better(next, best score) bool {
 	case (next.screened == Match) != (best.screened == Match):
 		return next.screened == Match
 	}
-	return next.excess() < best.excess()
+	return next.worstExcess() < best.worstExcess()
 }

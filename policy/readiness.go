@@ -1,5 +1,12 @@
 package policy
 
+import (
+	"math"
+	"slices"
+
+	"keyrhythm/rhythm"
+)
+
 // Readiness says whether a profile that is learned from ordinary logins can be enforced.
 type Readiness string
 
@@ -28,26 +35,93 @@ func (p Policy) Observe(profile *Profile, samples []Sample) (verdict *Verdict) {
 			p.add(profile, index, sample)
 		}
 	}
+	profile.promoteLargest()
 	return verdict
 }
 
-// Readiness examines the password's main keyboard history.
-func (p Policy) Readiness(profile *Profile) Readiness {
-	const leastEntries = 2 * EnrollmentSize
-	indexes := profile.onPath(Password, Keyboard)
-	if len(indexes) == 0 || len(profile[Password][indexes[0]].History.Entries) < leastEntries {
-		return TooFewEntries
-	}
-	// Entries that the first few alone take for a stranger's are a second person's.
-	entries := profile[Password][indexes[0]].History.Entries
-	examiner, foreign := p.Prepare(&History{Entries: entries[:2]}, Keyboard), 0
-	for _, entry := range entries[2:] {
-		if examiner.score(Password, entry).foreign() {
-			foreign++
+// promoteLargest makes the password's largest keyboard history the main one. The first may have begun with a stray line.
+func (p *Profile) promoteLargest() {
+	variants, indexes := p[Password], p.onPath(Password, Keyboard)
+	for _, i := range indexes {
+		if main := indexes[0]; variants[i].History.Len() > variants[main].History.Len() {
+			variants[main], variants[i] = variants[i], variants[main]
 		}
 	}
-	if 5*foreign > len(entries) {
+}
+
+const (
+	// readySize is how many of the latest entries are examined, and so how many are needed.
+	readySize = 25
+	// coreSize is how many of them stand for the main typist. It is well under half, so that two who share evenly do not both get in.
+	coreSize = 9
+	// An account is shared if its worstCount least alike entries average more than sharedExcess, in the detector's units.
+	worstCount   = 5
+	sharedExcess = 1
+	// worstStray is the most that one of them counts, so that one stray entry does not make it shared.
+	worstStray = 8
+)
+
+// Readiness examines the password's main keyboard history. It takes the entries that
+// are most alike for one person's, and looks among the others for a second person.
+func (p Policy) Readiness(profile *Profile) Readiness {
+	indexes := profile.onPath(Password, Keyboard)
+	if len(indexes) == 0 || len(profile[Password][indexes[0]].History.Entries) < readySize {
+		return TooFewEntries
+	}
+	entries := profile[Password][indexes[0]].History.Entries
+	core, others := splitCore(entries[len(entries)-readySize:])
+	p.Strictness = Balanced
+	examiner := p.Prepare(&History{Entries: core}, Keyboard)
+	var excesses []float64
+	for _, entry := range others {
+		excesses = append(excesses, examiner.score(Password, entry).excess())
+	}
+	slices.Sort(excesses)
+	total := 0.0
+	for _, excess := range excesses[max(0, len(excesses)-worstCount):] {
+		total += min(excess, worstStray)
+	}
+	if total > worstCount*sharedExcess {
 		return TwoTypists
 	}
 	return OneTypist
+}
+
+// splitCore finds the entry whose nearest neighbours are nearest, and parts those from the rest. Both keep their order.
+func splitCore(entries []rhythm.Entry) (core, others []rhythm.Entry) {
+	var best []float64
+	radius := math.Inf(1)
+	for _, centre := range entries {
+		distances := make([]float64, len(entries))
+		for i, entry := range entries {
+			distances[i] = distance(centre, entry)
+		}
+		if reach := slices.Sorted(slices.Values(distances))[coreSize-1]; reach < radius {
+			best, radius = distances, reach
+		}
+	}
+	for i, entry := range entries {
+		if best[i] <= radius {
+			core = append(core, entry)
+		} else {
+			others = append(others, entry)
+		}
+	}
+	return core, others
+}
+
+// distance is the mean relative difference of the timings that both entries have, or 1 if there are none.
+// Holds count double, since they vary half as much as gaps.
+func distance(a, b rhythm.Entry) float64 {
+	sum, count := 1.0, 1.0
+	add := func(x, y rhythm.Millis, weight float64) {
+		if x.Known() && y.Known() {
+			sum, count = sum+weight*math.Abs(float64((x-y)/(x+y+1))), count+1
+		}
+	}
+	for i := range a {
+		add(a[i].Hold, b[i].Hold, 2)
+		add(a[i].Gap, b[i].Gap, 1)
+	}
+	return sum / count
 }

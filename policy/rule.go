@@ -1,20 +1,41 @@
 package policy
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // These are in the detector's units (see detector.Scale).
 const (
-	// worstTry is the most that one entry can count against its streak, so that an owner
-	// can make up for a fumble. An entry that is worse still is never learned.
+	// worstTry is the most that one entry can count against its streak, so that an owner can make up for a fumble.
 	worstTry = 2.5
-	// phraseMargin is how far under its threshold a phrase must be, since it is a second chance.
-	phraseMargin = 1
+	// An entry whose script score leads by more than scriptLead counts as another person's too. Otherwise a
+	// script could play one text and a hand type the other, and each would make up for the other's score.
+	scriptLead = 2
+	// oneTextStep is how much further Strict and Lenient move the margin of a single text, where there is a phrase.
+	oneTextStep = 0.5
+	// A login name counts only in the person's favour, so that hiding it gains an impostor nothing:
+	// by nameWeight times how far it is more than nameMargin under the threshold.
+	nameMargin, nameWeight = 1.5, 0.8
 )
+
+// margins say how far under the threshold the mean scores must be, where the profile has a phrase.
+// Doubt then costs the owner a line of typing and not a recovery code, so less of it is let through.
+type margins struct {
+	one, both float64 // by how many of the two texts have been typed
+	retry     float64 // is taken off both, times the logarithm of the tries: their mean has less luck in it than one has
+}
+
+// phraseMargins are by Path. docs/model.md says how they were chosen.
+var phraseMargins = [...]struct{ person, script margins }{
+	Keyboard: {person: margins{1.35, 1.4, 0.5}, script: margins{-0.2, 0.4, 0.25}},
+	Terminal: {person: margins{1.2, 0.55, 0.6}, script: margins{1.4, 0.3, 0.35}},
+}
 
 // Verdict is the judgement of one try. Its numbers are always finite.
 type Verdict struct {
 	Reason    Reason
-	Score     float64 // of the try's last entry alone
+	Score     float64 // of the try's last entry alone, for its being another person's
 	Threshold float64
 	Combined  float64 // all the evidence, on the same scale: at or under Threshold only for a pass
 	Streak    Streak  // as it stands after this try
@@ -28,16 +49,11 @@ func (v Verdict) Accepted() bool { return v.Reason == Match }
 func (p Policy) weigh(streak Streak, scores ...score) Verdict {
 	last := scores[len(scores)-1]
 	verdict := Verdict{Reason: last.screened, Score: last.value, Threshold: last.scale.Threshold}
-	excess := float64(worstTry)
-	for _, s := range scores {
-		// A screened entry uses up a try, but its score is no evidence either way.
-		if s.screened == Match {
-			streak.Texts[s.text].Count++
-			streak.Texts[s.text].Total += min(s.excess(), worstTry)
-		}
-	}
+	streak, excess := streak.with(scores), worstTry
 	if slices.ContainsFunc(scores, func(s score) bool { return s.screened == Match && s.text != Name }) {
-		verdict.Reason, excess = Mismatch, combine(streak, last)
+		verdict.Reason, excess = Mismatch, math.Max(p.combine(streak, last))
+	} else if last.screened == Match { // a name alone
+		verdict.Reason = TooLittle
 	}
 	verdict.Combined = verdict.Threshold + excess*last.scale.Unit
 	if excess <= 0 {
@@ -49,18 +65,66 @@ func (p Policy) weigh(streak Streak, scores ...score) Verdict {
 	return verdict
 }
 
-// combine is the streak's evidence as one excess over the threshold.
-func combine(streak Streak, last score) float64 {
-	excess := 0.0
-	for _, tally := range streak.Texts[:Name] {
-		if tally.Count > 0 {
-			excess += (tally.Total - float64(tally.Count-1)*last.scale.Allowance) / float64(tally.Count)
+// with returns the streak with some more scores. A screened entry is no evidence either way.
+func (s Streak) with(scores []score) Streak {
+	for _, next := range scores {
+		tally := &s.Texts[next.text]
+		switch {
+		case next.screened != Match:
+			continue
+		case next.text == Name:
+			tally.Total += min(next.worstExcess()+nameMargin, 0)
+		case next.hasScript():
+			tally.Script += min(next.scriptExcess(), worstTry)
+			fallthrough
+		default:
+			tally.Total += min(max(next.excess(), next.scriptExcess()-scriptLead), worstTry)
 		}
+		tally.Count++
 	}
-	if streak.Texts[Phrase].Count > 0 {
-		excess += phraseMargin
+	return s
+}
+
+func (s Streak) scored() bool { return s.Texts[Password].Count+s.Texts[Phrase].Count > 0 }
+
+// combine returns the streak's evidence of another person, and of a script, each as an excess over
+// the threshold. They add up apart: an owner's worse score of the two would be mostly luck.
+func (p Policy) combine(streak Streak, last score) (person, script float64) {
+	passwords, phrases := streak.Texts[Password], streak.Texts[Phrase]
+	credit := nameWeight * streak.Texts[Name].Total
+	m := phraseMargins[Keyboard]
+	if last.pressesOnly {
+		m = phraseMargins[Terminal]
 	}
-	return excess
+	excess := func(m margins, password, phrase float64) float64 {
+		n, k := float64(passwords.Count), float64(phrases.Count)
+		switch {
+		case n > 0 && k > 0:
+			return (password/n+phrase/k)/2 + m.both - m.retry*math.Log(n+k-1)
+		case k > 0:
+			return phrase/k + m.one + p.Strictness.steps()*oneTextStep
+		case last.hasPhrase:
+			return password/n + m.one + p.Strictness.steps()*oneTextStep
+		}
+		return (password - (n-1)*last.scale.Allowance) / n
+	}
+	person, script = excess(m.person, passwords.Total+credit, phrases.Total), math.Inf(-1)
+	if last.hasScript() {
+		script = excess(m.script, passwords.Script+credit, phrases.Script)
+	}
+	return person, script
+}
+
+// steps is how many steps stricter than Balanced the level is.
+func (s Strictness) steps() float64 {
+	switch s {
+	case Lenient:
+		return -1
+	case Strict:
+		return 1
+	case Balanced:
+	}
+	return 0
 }
 
 // nextText is the text to ask for when either could be. Luck repeats within a text, so they take turns.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,11 +24,12 @@ const mostDivisions = 1000
 
 type evaluation struct {
 	protocol, detector, strictness                string
-	impostors, blank, subject                     string
-	from, scores, report                          string
+	impostors, route, blank, subject              string
+	from, phrase, name, scores, logins, report    string
 	features                                      []string
 	enroll, every, keys, divisions                int
 	pressesOnly, relearn, poison, oneFactor, json bool
+	alwaysPhrase, intervals                       bool
 }
 
 func evaluateCommand() *cobra.Command {
@@ -39,13 +41,16 @@ func evaluateCommand() *cobra.Command {
 
 Each FILE is a CSV file of up to 256 MiB in the layout of the CMU benchmark:
 subject,sessionIndex,rep,H.a,DD.a.b,UD.a.b,...,H.z, in seconds, in typing order.
+An empty cell is a timing that was not observed. In the files of --phrase and
+--name, a subject's nth row was typed at the same moment as in FILE.
 
 Protocols:
   classic  enroll the first 200 rows, freeze the profile, and score the rest
-  daily    keep every 5th row, enroll 10, then log in with retries and keep learning
+  daily    keep every 5th row, enroll 10, then play whole logins and keep learning
   split    train pnn on 70% of the owner's last 200 rows and of the impostors'`,
 		Example: `  keyrhythm evaluate cmu.csv
   keyrhythm evaluate cmu.csv --protocol daily --report daily.html
+  keyrhythm evaluate password.csv --phrase phrase.csv --protocol daily --logins logins.csv
   keyrhythm evaluate cmu.csv --detector mahalanobis --features H,DD --keys 10`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: e.run,
@@ -55,20 +60,26 @@ Protocols:
 	flags.StringVar(&e.protocol, "protocol", string(evaluate.Classic), "classic, daily or split")
 	flags.StringVar(&e.detector, "detector", detector.Default, strings.Join(detector.Names(), ", "))
 	flags.StringVar(&e.strictness, "strictness", string(policy.Balanced), "lenient, balanced or strict")
-	flags.IntVar(&e.enroll, "enroll", 0, "enroll `N` entries (default 200, or 10 in daily)")
+	flags.StringVar(&e.phrase, "phrase", "", "read the same people's phrase from `FILE`")
+	flags.StringVar(&e.name, "name", "", "read the same people's login name from `FILE`")
+	flags.BoolVar(&e.alwaysPhrase, "always-phrase", false, "daily: ask for the phrase at every login")
+	flags.IntVar(&e.enroll, "enroll", 0, "enroll `N` entries of each text (default 200; in daily 10, and 5 of the other texts)")
 	flags.IntVar(&e.every, "every", 0, "keep one in every `K` of an owner's rows (default 1, or 5 in daily)")
-	flags.StringVar(&e.impostors, "impostors", "first:5", "first:N, last:N or all of the others' rows, or a script: average, sweep or synthetic")
+	flags.StringVar(&e.impostors, "impostors", "first:5", "first:N, last:N or all of the others' rows, or a script: average, sweep, synthetic or mixed")
 	flags.StringVar(&e.subject, "subject", "", "make only this `ID` an owner")
 	flags.StringSliceVar(&e.features, "features", []string{"H", "DD", "UD"}, "kinds of timing to use")
-	flags.IntVar(&e.keys, "keys", 0, "keep only the first `N` keys")
+	flags.IntVar(&e.keys, "keys", 0, "keep only the first `N` keys of the password")
 	flags.BoolVar(&e.pressesOnly, "presses-only", false, "time the entries as a terminal over ssh would")
-	flags.BoolVar(&e.relearn, "relearn", false, "daily: an owner who fails ten tries gives a recovery code, and one try is learned")
-	flags.BoolVar(&e.poison, "poison", false, "daily: each impostor first makes one try just before a login of the owner's")
+	flags.BoolVar(&e.relearn, "relearn", true, "daily: an owner who needs a recovery code takes the offer to retrain")
+	flags.StringVar(&e.route, "route", string(evaluate.Plain), "daily: how impostors log in: plain, paste, hide-name, cannot-ask, phrase-first, before-owner or terminal")
+	flags.BoolVar(&e.poison, "poison", false, "short for --route before-owner")
 	flags.StringVar(&e.blank, "blank", "", "hide N timings of each impostor's entry: random:N, slowest:N or worst:N")
 	flags.StringVar(&e.from, "from", "", "carry statistics over from the same people's old password in `OLD.csv`")
 	flags.IntVar(&e.divisions, "divisions", detector.DefaultDivisions, "pnn: search `N` values of each smoothing factor")
 	flags.BoolVar(&e.oneFactor, "one-factor", false, "pnn: use one smoothing factor for both classes")
 	flags.StringVar(&e.scores, "scores", "", "write every score to `OUT.csv`")
+	flags.StringVar(&e.logins, "logins", "", "daily: write every login to `OUT.csv`")
+	flags.BoolVar(&e.intervals, "intervals", false, "give 95% intervals, by resampling people")
 	flags.BoolVar(&e.json, "json", false, "print JSON: an array with an object for each file")
 	flags.StringVar(&e.report, "report", "", "write charts to `OUT.html`")
 	return command
@@ -100,6 +111,7 @@ func (e *evaluation) run(command *cobra.Command, files []string) error {
 	return errors.Join(
 		e.print(command.OutOrStdout(), results),
 		saveOutput(e.scores, func(w io.Writer) error { return evaluate.WriteScores(w, results) }),
+		saveOutput(e.logins, func(w io.Writer) error { return evaluate.WriteLogins(w, results) }),
 		saveOutput(e.report, func(w io.Writer) error { return evaluate.WriteReport(w, commandLine, results) }),
 	)
 }
@@ -116,7 +128,10 @@ func (e *evaluation) options(given func(flag string) bool) (options evaluate.Opt
 		return options, err
 	}
 	if given("enroll") {
-		options.Enroll = e.enroll
+		options.Enroll, options.EnrollOthers = e.enroll, e.enroll
+	}
+	if given("relearn") {
+		options.Relearn = e.relearn
 	}
 	if given("every") {
 		options.Every = e.every
@@ -125,14 +140,37 @@ func (e *evaluation) options(given func(flag string) bool) (options evaluate.Opt
 		return options, hint.New(fmt.Sprintf("cannot keep %d keys", e.keys), "give --keys 1 or more")
 	}
 	options.Subject, options.Keys = e.subject, e.keys
-	options.PressesOnly, options.Relearn, options.Poison = e.pressesOnly, e.relearn, e.poison
+	options.PressesOnly, options.AlwaysPhrase, options.Intervals = e.pressesOnly, e.alwaysPhrase, e.intervals
+	if e.logins != "" && options.Protocol != evaluate.Daily {
+		return options, hint.New("only the daily protocol plays logins for --logins to write", "add --protocol daily")
+	}
+	if options.Route, err = e.chooseRoute(given); err != nil {
+		return options, err
+	}
 	if options.Impostors, err = evaluate.ParseImpostors(e.impostors); err != nil {
 		return options, err
 	}
-	if options.Blank, err = evaluate.ParseBlanking(e.blank); err == nil && e.from != "" {
-		options.From, err = evaluate.Load(e.from)
+	if options.Blank, err = evaluate.ParseBlanking(e.blank); err != nil {
+		return options, err
 	}
+	load := func(path string) (data *evaluate.Data) {
+		if path != "" && err == nil {
+			data, err = evaluate.Load(path)
+		}
+		return data
+	}
+	options.From, options.Phrase, options.Name = load(e.from), load(e.phrase), load(e.name)
 	return options, err
+}
+
+func (e *evaluation) chooseRoute(given func(flag string) bool) (evaluate.Route, error) {
+	switch {
+	case e.poison && given("route"):
+		return "", hint.New("--poison and --route both choose the impostors' route", "leave out one")
+	case e.poison:
+		return evaluate.BeforeOwner, nil
+	}
+	return config.OneOf("--route", e.route, evaluate.Routes)
 }
 
 func (e *evaluation) chooseDetector(given func(flag string) bool) (detector.Detector, error) {
@@ -164,12 +202,13 @@ func (e *evaluation) chooseDetector(given func(flag string) bool) (detector.Dete
 
 // checkOutputs keeps a slip on the command line from overwriting a recording.
 func (e *evaluation) checkOutputs(files []string) error {
-	if e.scores != "" && e.scores == e.report {
-		return hint.New("--scores and --report name the same file", "give each its own")
-	}
-	for _, output := range []string{e.scores, e.report} {
+	outputs := []string{e.scores, e.logins, e.report}
+	for i, output := range outputs {
+		if output != "" && slices.ContainsFunc(outputs[:i], func(other string) bool { return filepath.Clean(other) == filepath.Clean(output) }) {
+			return hint.New(output+" is named for two of --scores, --logins and --report", "give each its own file")
+		}
 		target, err := os.Stat(output)
-		if err == nil && slices.ContainsFunc(append([]string{e.from}, files...), func(file string) bool {
+		if err == nil && slices.ContainsFunc(append([]string{e.from, e.phrase, e.name}, files...), func(file string) bool {
 			source, err := os.Stat(file)
 			return err == nil && os.SameFile(source, target)
 		}) {
