@@ -28,7 +28,7 @@ type Caller struct {
 	Terminal bool // a line can be timed on its terminal
 	SSHD     bool // a line can be timed by its ssh client
 
-	// Started is when a locker or greeter began, on the clock of key events, and otherwise zero.
+	// Started is when a locker, a greeter or a password change began, on the clock of key events, and otherwise zero.
 	Started time.Duration
 
 	Service, TTY, RemoteHost, Requester string
@@ -81,7 +81,7 @@ func (m Machine) Identify(peer *unix.Ucred, hello *wire.Hello) Caller {
 	// A graphical program may hold a terminal that nobody is looking at.
 	shown := !c.isDisplayManager() && (!c.Local || strings.Contains(c.TTY, "tty") || strings.Contains(c.TTY, "pts/"))
 	c.Terminal = hello.Flags&wire.HasTerminal != 0 && !c.SSHD && (command || c.PeerIsRoot && shown)
-	if c.Local && !command && (c.isDisplayManager() || !c.PeerIsRoot) {
+	if c.Local && !command && (c.isDisplayManager() || !c.PeerIsRoot || hello.Operation == wire.OpCheckChange) {
 		c.Started = startTime(m.Root, peer.Pid)
 	}
 	return c
