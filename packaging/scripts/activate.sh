@@ -29,5 +29,5 @@ if command -v pam-auth-update >/dev/null; then
 fi
 if ! grep -Rqs '^[^#]*pam_keyrhythm\.so' /etc/pam.d; then
 	echo 'keyrhythm: no PAM service loads pam_keyrhythm.so yet, so no login is checked' >&2
-	echo 'hint: add the two lines given in "man pam_keyrhythm", then run "keyrhythm doctor"' >&2
+	echo 'hint: add the lines given in "man pam_keyrhythm", then run "keyrhythm doctor"' >&2
 fi
