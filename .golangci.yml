@@ -36,9 +36,12 @@ linters:
         policy:
           files: ["**/policy/*.go", "!$test"]
           allow: [$gostd, keyrhythm/rhythm, keyrhythm/detector]
+        account:
+          files: ["**/account/*.go", "!$test"]
+          allow: [$gostd, keyrhythm/policy]
         profile:
           files: ["**/profile/*.go", "!$test"]
-          allow: [$gostd, go.etcd.io/bbolt, golang.org/x, keyrhythm/rhythm, keyrhythm/policy, keyrhythm/internal]
+          allow: [$gostd, go.etcd.io/bbolt, golang.org/x, keyrhythm/rhythm, keyrhythm/policy, keyrhythm/account]
         pam:
           files: ["**/pam/*.go", "!$test"]
           allow: [$gostd, C$, keyrhythm/internal/wire]
@@ -49,11 +52,19 @@ linters:
             - { pkg: keyrhythm/profile, desc: evaluate runs on data files alone }
             - { pkg: keyrhythm/daemon, desc: evaluate runs on data files alone }
         daemon:
-          files: ["**/daemon/*.go", "**/cmd/keyrhythmd/*.go", "!$test"]
+          files: ["**/daemon/**", "**/cmd/keyrhythmd/*.go", "!$test"]
           deny:
             - { pkg: keyrhythm/evaluate, desc: the daemon links as little as it can }
+            - { pkg: keyrhythm/doctor, desc: the daemon links as little as it can }
+            - { pkg: keyrhythm/train, desc: the daemon links as little as it can }
+            - { pkg: keyrhythm/ssh, desc: the daemon links as little as it can }
+            - { pkg: keyrhythm/cli, desc: the daemon links as little as it can }
+            - { pkg: keyrhythm/rhythm/simulate, desc: the daemon links as little as it can }
             - { pkg: github.com/spf13, desc: the daemon links as little as it can }
             - { pkg: net/http, desc: the daemon has no network }
+        internal:
+          files: ["**/internal/**", "!$test"]
+          allow: [$gostd, C$, github.com/pelletier, golang.org/x, keyrhythm/internal, keyrhythm/rhythm$, keyrhythm/detector, keyrhythm/policy, keyrhythm/account]
   exclusions:
     # Close on a read-only file, printing to a terminal and the like.
     presets: [std-error-handling]

@@ -20,7 +20,7 @@ GO_BUILD = go build -trimpath -buildmode=pie -ldflags '-s -w -bindnow -X main.ve
 CFLAGS  ?= -O2
 MODULE_FLAGS = -shared -fPIC -Wall -Wextra -Werror -fstack-protector-strong -fstack-clash-protection \
 	-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -s -Wl,-z,relro,-z,now,-z,defs,--version-script=pam/exports.map
-SOURCES := Makefile go.mod go.sum $(shell find cmd cli internal rhythm capture detector policy account profile daemon doctor evaluate ssh \
+SOURCES := Makefile go.mod go.sum $(shell find cmd cli internal rhythm capture detector policy account profile daemon doctor evaluate phrase ssh \
 	-type f ! -name '*_test.go' ! -path '*/testdata/*' 2>/dev/null)
 
 # Tools are built once, outside the checkout and outside go.mod.

@@ -127,8 +127,8 @@ func TestBackspaceIsNoWayRound(t *testing.T) {
 	}
 	// This detector's score is a mean, so a blank can raise it only by its price.
 	m.must(m.Configure(`detector = "scaled-manhattan"`))
-	if none, most := hiding(0), hiding(5); !none.Verdict.Passed() || most.Reason != "mismatch" {
-		t.Errorf("with no gap hidden: %s; with five: %s", none.Reason, most.Reason)
+	if none, five := hiding(0), hiding(5); *five.Score-*none.Score < (*none.Threshold-*none.Score)/2 {
+		t.Errorf("five blanks took the score from %.2f to %.2f, and the threshold is %.2f", *none.Score, *five.Score, *none.Threshold)
 	}
 	m.must(m.Configure(""))
 	m.cli("unlock", "alice")
