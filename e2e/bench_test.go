@@ -50,20 +50,27 @@ func (s *samples) report(b *testing.B, name string) {
 type bench struct {
 	*machine
 	password string
+	phrase   typist
 }
 
 func newBench(b *testing.B, length, profiles int) bench {
-	m := bench{newMachine(b), strings.Repeat("m4Rlin-qu9", 7)[:length]}
+	m := bench{newMachine(b), strings.Repeat("m4Rlin-qu9", 7)[:length], simulate.Owner(len(rig.Phrase)).Type}
 	m.owner, m.impostor = simulate.Owner(length).Type, simulate.Impostor(length).Type
 	m.SystemAccounts = true
 	m.must(m.SetPassword(nobody.Name, m.password))
 	m.must(m.SetPassword(unenrolled, m.password))
 	m.must(m.Service("permit", "auth requisite "+m.PasswordModule()+"\nauth required pam_permit.so"))
 	m.must(m.Restart())
-	_, err := m.Enroll(nobody, m.atKeyboard(m.password, m.owner))
+	person := m.atKeyboard(m.password, m.owner)
+	person.Phrase, person.NextPhrase = rig.Phrase, m.phrase
+	_, err := m.Enroll(nobody, person)
 	m.must(err)
-	for range 200 {
-		m.expect(rig.Success, m.as(console()), m.owner)
+	for i := range 300 {
+		if i%3 == 0 {
+			m.expect(rig.Success, m.byPhrase(), nil)
+		} else {
+			m.expect(rig.Success, m.as(console()), m.owner)
+		}
 	}
 	m.settle()
 
@@ -92,6 +99,16 @@ func newBench(b *testing.B, length, profiles int) bench {
 
 func (m bench) as(call rig.Call) rig.Call {
 	call.User, call.Password = nobody.Name, m.password
+	return call
+}
+
+// byPhrase is a login whose password was pasted.
+func (m bench) byPhrase() rig.Call {
+	call := m.as(console())
+	call.Answer = func(string) string {
+		m.must(m.Keyboard.Type(rig.Phrase, m.phrase()))
+		return rig.Phrase
+	}
 	return call
 }
 
@@ -160,6 +177,7 @@ func BenchmarkPAM(b *testing.B) {
 		m.compare(b, "pam_permit", permit, func() rig.Outcome { return m.expect(rig.Success, permitted, nil) })
 		m.compare(b, "unenrolled", permit, func() rig.Outcome { return m.expect(rig.Ignored, stranger, nil) })
 		m.compare(b, "login", derive, owner(console()))
+		m.compare(b, "phrase", derive, func() rig.Outcome { return m.expect(rig.Success, m.byPhrase(), nil) })
 		m.must(m.SetSeat(nobody.UID))
 		unprivileged := locker()
 		unprivileged.RealUID = nobody.UID
@@ -185,6 +203,13 @@ func BenchmarkPAM(b *testing.B) {
 			to := strings.NewReplacer("m", "M", "M", "m").Replace(m.password)
 			call := m.as(m.passwd(to, m.owner))
 			call.RealUID = nobody.UID
+			newPassword, byPhrase := call.Answer, m.byPhrase().Answer
+			call.Answer = func(prompt string) string {
+				if strings.HasPrefix(prompt, "Phrase") {
+					return byPhrase(prompt)
+				}
+				return newPassword(prompt)
+			}
 			for range 10 { // with only two entries of the last new password, the owner may need a second try
 				if outcome := m.login(call, m.owner); outcome.Result == rig.Success {
 					m.password = to
@@ -194,6 +219,18 @@ func BenchmarkPAM(b *testing.B) {
 			b.Fatal("the owner was rejected ten times")
 			return rig.Outcome{}
 		})
+		unwaited := func(call rig.Call) func() rig.Outcome {
+			return func() rig.Outcome {
+				defer func() { m.must(m.Settle()) }()
+				return m.expect(rig.Ignored, call, nil)
+			}
+		}
+		m.must(m.Configure(`auto_enroll = "somebody"`))
+		m.compare(b, "no member", permit, unwaited(stranger))
+		m.must(m.Configure(`auto_enroll = "` + unenrolled + `"`))
+		m.compare(b, "learning", permit, unwaited(stranger))
+		m.must(m.Configure(`require = "` + unenrolled + `"`))
+		m.compare(b, "required", permit, unwaited(stranger))
 	})
 }
 
@@ -245,8 +282,8 @@ func BenchmarkCLI(b *testing.B) {
 		all, one := m.Root.Join("/all.txt"), m.Root.Join("/one.txt")
 		m.cli("export", nobody.Name, "-o", one)
 		for _, line := range []string{
-			"--version", "list", "list --json", "status nobody", "log", "log nobody", "doctor", "unlock nobody", "grant nobody",
-			"pause nobody --for 1h", "resume nobody", "set nobody --strictness balanced", "recovery nobody",
+			"--version", "list", "list --json", "report", "report --json", "report --prometheus", "status nobody", "log", "log nobody", "doctor", "unlock nobody", "grant nobody",
+			"pause nobody --for 1h", "resume nobody", "set nobody --strictness balanced", "recovery nobody", "recovery nobody --escrow",
 			"export nobody", "export -o " + all, "import " + all, "delete nobody", "import " + one,
 		} {
 			b.Run(strings.ReplaceAll(line, string(m.Root)+"/", ""), func(b *testing.B) {

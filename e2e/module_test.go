@@ -25,6 +25,15 @@ func TestBadRepliesNeverPass(t *testing.T) {
 	}
 }
 
+func TestALateAnswerStillGetsTheDaemonsReason(t *testing.T) {
+	m := enrolled(t)
+	const ask, warn, refuse = "\x00\x00\x00\x03\x01\x05?", "\x00\x00\x00\x06\x01\x04late", "\x00\x00\x00\x03\x01\x07\x03"
+	m.impersonate(ask + warn + refuse)
+	call := console()
+	call.Answer = func(string) string { m.must(m.Settle()); return "x" }
+	m.expect(rig.AuthError, call, nil, "late")
+}
+
 func TestSetcredIsIgnored(t *testing.T) {
 	m := enrolled(t)
 	call := console()

@@ -250,6 +250,15 @@ func TestAPhraseMayNotGiveThePasswordAway(t *testing.T) {
 	s.ends(false, "nothing was stored")
 }
 
+func TestAnOwnerIsToldIfANewPasswordIsInThePhrase(t *testing.T) {
+	p := withPhrase(t)
+	p.must(p.SetPassword("alice", "Green7hillside"))
+	owner := p.theOwner("Green7hillside")
+	if owner.mustGetIn(console()); !strings.Contains(owner.screen(), "gives away") {
+		t.Errorf("she saw:\n%s", owner.screen())
+	}
+}
+
 func TestAnOwnerIsToldOfThePhraseOnceAndOfferedItAfterACode(t *testing.T) {
 	p := peopleAt(enrolled(t))
 	p.expect(rig.Success, overSSH(p.owner), nil, "keyrhythm phrase")

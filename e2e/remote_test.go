@@ -93,6 +93,9 @@ func TestTheRateLimitIsNoWayRoundDeny(t *testing.T) {
 	for range 30 {
 		m.expect(rig.AuthError, answering(rig.SSH("alice"), m.codes[0]), nil, "may not use its password remotely")
 	}
+	if problem := m.status().Problem; problem != "" {
+		t.Errorf("status gives a problem: %s", problem)
+	}
 }
 
 func TestAPressesOnlyProfileIsRetrainedAtTheKeyboard(t *testing.T) {

@@ -19,7 +19,8 @@ static bool ask(pam_handle_t *pamh, const char *question, struct frame *answer)
 	return answered;
 }
 
-static bool answer(pam_handle_t *pamh, int fd, const struct reply *question)
+/* If the daemon has stopped waiting, what it sent before it left is still there to read. */
+static void answer(pam_handle_t *pamh, int fd, const struct reply *question)
 {
 	struct frame frame;
 
@@ -31,7 +32,7 @@ static bool answer(pam_handle_t *pamh, int fd, const struct reply *question)
 		frame_begin(&frame, KIND_ANSWER);
 		frame_put_number(&frame, STATUS_UNANSWERED, 1);
 	}
-	return socket_send(fd, &frame);
+	socket_send(fd, &frame);
 }
 
 /* Messages are shown despite PAM_SILENT: sudo sets it, and a refusal must say why. */
@@ -46,8 +47,8 @@ enum result converse(pam_handle_t *pamh, int fd)
 			pam_info(pamh, "%s", reply.text);
 		else if (reply.kind == KIND_WARN)
 			pam_error(pamh, "%s", reply.text);
-		else if (!answer(pamh, fd, &reply))
-			break;
+		else
+			answer(pamh, fd, &reply);
 	}
 	return RESULT_UNAVAILABLE;
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"net"
+	"os"
 	"time"
 
 	"keyrhythm/account"
@@ -18,10 +19,12 @@ import (
 )
 
 const (
-	helloDeadline  = 2 * time.Second
-	answerDeadline = 3 * time.Minute
-	sendDeadline   = time.Minute
+	helloDeadline = 2 * time.Second
+	sendDeadline  = time.Minute
 )
+
+// answerDeadline is a variable for the tests.
+var answerDeadline = 3 * time.Minute
 
 // ErrBadTiming reports an ssh answer that is malformed or was made for another prompt.
 var ErrBadTiming = errors.New("the timing does not answer this prompt")
@@ -41,6 +44,7 @@ type Conn struct {
 	messages []string // not yet shown
 	previous []byte   // the last answer, as it came
 	closed   bool     // nothing more may be shown or asked
+	expired  bool     // a prompt was left open for too long
 	finished bool
 	secrets  [][]byte
 }
@@ -112,6 +116,9 @@ func (c *Conn) receive(within time.Duration, limit uint32) (wire.Frame, error) {
 
 // Finish shows what is left to show, and sends the result. Only the first call counts.
 func (c *Conn) Finish(result wire.Result) {
+	if c.expired && result != wire.Ignore { // whoever answers it now may not be who it was put to
+		result, c.messages = wire.Refuse, []string{"That prompt was left open for too long. Try again."}
+	}
 	if !c.finished {
 		c.show(result == wire.Refuse)
 		c.finished, c.closed = true, true
@@ -196,7 +203,7 @@ func (c *Conn) askSSHClient(prompt func(nonce string) string) (Line, error) {
 }
 
 func (c *Conn) question(kind wire.Kind, body []byte) (answer []byte, err error) {
-	if c.closed {
+	if c.closed || c.expired {
 		return nil, wire.ErrUnanswered
 	}
 	var frame wire.Frame
@@ -207,7 +214,8 @@ func (c *Conn) question(kind wire.Kind, body []byte) (answer []byte, err error) 
 		answer, err = wire.ParseAnswer(frame)
 	}
 	// xsecurelock's helper exits if it is sent anything after a prompt was cancelled.
-	c.closed = err != nil && kind == wire.KindAsk
+	c.expired = errors.Is(err, os.ErrDeadlineExceeded)
+	c.closed = err != nil && !c.expired && kind == wire.KindAsk
 	c.Asked = capture.Now()
 	// Or a caller could keep a prompt open while someone else took the seat, and catch their keys.
 	c.Caller.Local = c.Caller.Local && c.identify(&c.Hello).Local

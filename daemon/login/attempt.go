@@ -23,7 +23,10 @@ const (
 	toLogIn  purpose = iota
 	toChange         // the password
 	toManage         // a profile, through the CLI
+	toTest           // one entry, through the CLI
 )
+
+func (p purpose) isCommand() bool { return p == toManage || p == toTest }
 
 // attempt is one password being checked against one profile. It is policy's Conversation.
 type attempt struct {
@@ -34,11 +37,12 @@ type attempt struct {
 	purpose  purpose
 
 	// These are as the attempt found them.
-	owner   account.Identity
-	summary profile.Summary
-	seal    profile.Seal // its salt alone
-	state   account.State
-	marker  account.Marker
+	owner       account.Identity
+	summary     profile.Summary
+	seal        profile.Seal // its salt alone
+	state       account.State
+	marker      account.Marker
+	staleMarker bool // the module saw a laxer one than the record calls for
 
 	password []byte
 	checked  bool // by an earlier PAM module
@@ -138,7 +142,7 @@ func (a *attempt) decide(login policy.Login) policy.Step {
 // applyWaivers applies the settings that leave a login to the other modules, or deny it.
 func (a *attempt) applyWaivers() {
 	// The remote rule is only for a caller known to be remote, or looking less than local would be a way to be skipped.
-	if a.caller.Remote && a.purpose != toManage {
+	if a.caller.Remote && !a.purpose.isCommand() {
 		rule := a.remoteRule()
 		if a.login.Denied = rule == config.Deny; rule == config.Skip {
 			a.login.Waiver = policy.RemoteSkipped
@@ -177,7 +181,7 @@ func (a *attempt) policy() policy.Policy {
 }
 
 func (a *attempt) alwaysPhrase() bool {
-	return settingFor(a, a.summary.Overrides.Phrase, &a.settings.Phrase) == account.Always && !a.testing
+	return settingFor(a, a.summary.Overrides.Phrase, &a.settings.Phrase) == account.Always && a.purpose != toTest
 }
 
 // obtainPassword asks for the password if no module has. No password is not a pass.
@@ -186,7 +190,7 @@ func (a *attempt) obtainPassword() {
 		return
 	}
 	switch {
-	case a.purpose == toManage:
+	case a.purpose.isCommand():
 		a.firstLine, _ = a.conn.AskTimed("Password for "+a.conn.Target.Name+": ", conversation.Attentive)
 	case a.enforced:
 		a.firstLine, _ = a.conn.AskPassword()
@@ -226,7 +230,7 @@ func (a *attempt) Consider(decide func(policy.Standing, policy.Evidence) policy.
 }
 
 func (a *attempt) standing(h *accounts.Held, u *accounts.Unsealed) policy.Standing {
-	a.opened, a.stale = u.Opened && a.oldKey == nil, !u.Damaged && !a.tooFast && (!u.Opened || a.oldKey != nil)
+	a.opened, a.stale = u.Opened && a.oldKey == nil, !u.Damaged && a.key != nil && (!u.Opened || a.oldKey != nil)
 	a.phrase = ""
 	if u.CanJudge(policy.Phrase, policy.Keyboard) {
 		a.phrase = u.Phrase
@@ -235,10 +239,12 @@ func (a *attempt) standing(h *accounts.Held, u *accounts.Unsealed) policy.Standi
 	if h.Record != nil {
 		s.Streaks = &h.Record.Streaks
 	}
-	a.lockedBefore = *s.Streaks
+	a.streaksBefore = *s.Streaks
 	switch {
 	case a.tooFast:
 		s.Obstacle = policy.TooFast
+	case len(a.password) == 0:
+		s.Obstacle = policy.Unanswered
 	case u.Damaged:
 		s.Obstacle = policy.Damaged
 	case a.renamed():
@@ -248,7 +254,7 @@ func (a *attempt) standing(h *accounts.Held, u *accounts.Unsealed) policy.Standi
 	case !Checkable(a.password) && len(u.Profile[policy.Password]) == 0:
 		s.NoPassword = policy.Uncheckable
 	}
-	if a.enforced && a.purpose != toManage && !a.tooFast {
+	if a.enforced && !a.purpose.isCommand() && !a.tooFast {
 		s.Grant = a.vouched() && a.accounts.Grants.Get(h.Name).Admits(a.key, h.Now)
 		s.ScreenUnlock = a.isLocker() && a.screenUnlocks.has(h.Name)
 	}
@@ -267,7 +273,7 @@ func (a *attempt) isLocker() bool {
 
 // finish says why a login was refused, and sends the result.
 func (a *attempt) finish(step policy.Step) {
-	if a.purpose == toManage {
+	if a.purpose.isCommand() {
 		return
 	}
 	switch {

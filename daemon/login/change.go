@@ -145,6 +145,7 @@ func (a *attempt) completeChange() {
 	if !waiting {
 		return
 	}
+	a.checkPhraseAgainstPassword()
 	canCollect := a.caller.CanAsk() && (a.caller.Local || a.canTimeTerminal())
 	collector := a.NewCollector(a.conn, a.password)
 	defer collector.Wipe()

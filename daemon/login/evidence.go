@@ -17,14 +17,11 @@ import (
 
 // inquiry is what an attempt has found out so far.
 type inquiry struct {
-	opened       bool // the password decrypts the profile
-	stale        bool // it does not, though the profile is whole
-	staleMarker  bool
-	testing      bool
-	confirmed    bool   // this login ended a trial
-	phrase       string // if there is one to ask for
-	lockedBefore policy.Streaks
-	locked       bool // on the path of the latest step
+	opened        bool           // the password decrypts the profile
+	stale         bool           // it does not, though the profile is whole
+	phrase        string         // if there is one to ask for
+	streaksBefore policy.Streaks // the latest step
+	locked        bool           // on the path of the latest step
 
 	firstLine conversation.Line // the password, if it was typed at a prompt of ours
 	asked     []policy.Step

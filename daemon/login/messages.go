@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"keyrhythm/daemon/accounts"
+	"keyrhythm/phrase"
 	"keyrhythm/policy"
 	"keyrhythm/profile"
 	"keyrhythm/rhythm"
@@ -146,6 +147,9 @@ func (a *attempt) tellNews(h *accounts.Held, step policy.Step) {
 			`If that was not you, someone knows it: change it with "passwd".`,
 			Plural(unreported.Count, "time"), unreported.Last.Local().Format(TimeLayout), unreported.Service))
 	}
+	if a.stale {
+		a.checkPhraseAgainstPassword()
+	}
 	if !a.caller.PeerIsRoot { // a locker may show nothing
 		return
 	}
@@ -153,6 +157,12 @@ func (a *attempt) tellNews(h *accounts.Held, step policy.Step) {
 	if !record.HasPhrase && !record.PhraseSuggested && step.Reason == policy.Match && (a.caller.Terminal || a.caller.SSHD) {
 		a.conn.Say(`Run "keyrhythm phrase" to add a phrase. It lets you in when your password's typing does not.`)
 		record.PhraseSuggested = true
+	}
+}
+
+func (a *attempt) checkPhraseAgainstPassword() {
+	if a.phrase != "" && phrase.Check(a.phrase, a.password) != nil {
+		a.conn.Say(`Your phrase gives away part of your new password. Choose another with "keyrhythm phrase".`)
 	}
 }
 

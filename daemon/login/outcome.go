@@ -44,7 +44,7 @@ func (a *attempt) spend(h *accounts.Held, step policy.Step) policy.Step {
 // pass is sent first: the person is not kept waiting for learning or for the disk.
 func (a *attempt) record(h *accounts.Held, u *accounts.Unsealed, step policy.Step) {
 	accepted := step.Action == policy.Accept
-	if accepted && a.enforced && a.purpose != toManage {
+	if accepted && a.enforced && !a.purpose.isCommand() {
 		a.tellNews(h, step)
 	}
 	// A trial ends before the reply, so that the very next login is enforced.
@@ -83,8 +83,13 @@ func (a *attempt) recordRefusal(h *accounts.Held, u *accounts.Unsealed, step pol
 	if a.stale && a.vouched() {
 		record.PasswordChanged = true
 	}
-	if step.Verdict != nil || !a.login.Observed && (a.opened || a.vouched()) {
-		a.count(record, profile.Refused)
+	// An observed login at a terminal is not timed, so nothing is known of how it would have gone.
+	if known := step.Verdict != nil || step.Path == policy.Keyboard || !a.login.Observed; known && (a.opened || a.vouched()) {
+		outcome := profile.Refused
+		if a.login.Observed && record.HasPhrase {
+			outcome = profile.AskedForMore
+		}
+		a.count(record, outcome)
 	}
 	switch {
 	case a.teaches(h) && a.state == account.Observed && (a.opened || a.vouched()) && !u.CanJudge(policy.Password, step.Path):
@@ -117,7 +122,7 @@ func (a *attempt) teaches(h *accounts.Held) bool {
 	state := h.State()
 	// Where an enforced account is only observed, a thief has endless tries.
 	counted := !a.login.Observed || state == account.Observed
-	return state.Teaches() == account.TeachPasses && counted && a.purpose != toManage && !a.staleMarker
+	return state.Teaches() == account.TeachPasses && counted && !a.purpose.isCommand() && !a.staleMarker
 }
 
 func (a *attempt) recordPass(h *accounts.Held, u *accounts.Unsealed, step policy.Step) {
@@ -165,7 +170,7 @@ func (a *attempt) confirm(h *accounts.Held) {
 		return nil
 	})
 	if journal.Fault(err); err == nil {
-		a.confirmed = true
+		a.summary.Stage = account.StageConfirmed
 		a.caller.LogAction(h.Name, "confirm", "")
 	}
 }
@@ -232,14 +237,14 @@ func (a *attempt) note(record *profile.Record, now time.Time, step policy.Step) 
 	if record == nil {
 		return
 	}
-	if record.Streaks[step.Path].Locked && !a.lockedBefore[step.Path].Locked {
+	if record.Streaks[step.Path].Locked && !a.streaksBefore[step.Path].Locked {
 		a.caller.Log(journal.LockedOut, name)
 	}
 	record.Note(decision)
 }
 
 func (a *attempt) verdictOf(step policy.Step) wire.VerdictName {
-	acted := a.enforced || a.purpose == toManage && !a.login.Observed
+	acted := a.enforced || a.purpose.isCommand() && !a.login.Observed
 	switch {
 	case step.Action == policy.Waive:
 		return wire.Skipped

@@ -18,7 +18,7 @@ func (a *attempt) serveOverdue() {
 	case step.Action == policy.Waive:
 		a.conn.Finish(wire.Ignore)
 		return
-	case step.Action == policy.Accept && a.confirmed:
+	case step.Action == policy.Accept && a.summary.Stage == account.StageConfirmed:
 		a.conn.Finish(wire.Pass)
 		return
 	case step.Reason == policy.RemoteDenied:

@@ -78,12 +78,11 @@ func (a *attempt) provePassword() error {
 
 // Test judges one entry. Unless the account refuses nothing or root asks, a rejection counts, or this would be a place to practise.
 func (s *Service) Test(conn *conversation.Conn, counts bool) (verdict wire.Verdict, err error) {
-	a := s.newAttempt(conn, toManage)
+	a := s.newAttempt(conn, toTest)
 	if a == nil {
 		return verdict, accounts.NotEnrolled(conn.Target.Name)
 	}
 	defer a.wipe()
-	a.testing = true
 	step := a.decide(policy.Login{Observed: !counts})
 	if step.Verdict == nil {
 		return verdict, Refusal(a.lastReason(step))
@@ -98,7 +97,7 @@ func (s *Service) Test(conn *conversation.Conn, counts bool) (verdict wire.Verdi
 		what, next := Explain(policy.Locked)
 		verdict.Warning = what + " " + next
 	case counts:
-		verdict.Warning = fmt.Sprintf("That counts as a failed login: %d more in a row will lock the account.", a.lockedBefore.TriesLeft()-1)
+		verdict.Warning = fmt.Sprintf("That counts as a failed login: %d more in a row will lock the account.", a.streaksBefore.TriesLeft()-1)
 	}
 	return verdict, nil
 }
