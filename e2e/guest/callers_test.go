@@ -9,7 +9,7 @@ func (t *terminal) judges(command, service string) {
 	t.g.Helper()
 	t.authenticate(command, t.g.owner.types(alicePassword)).succeeds()
 	t.g.decided(service, accepted)
-	t.authenticate(command, t.g.impostor.types(alicePassword)).fails()
+	t.authenticate(command, t.g.impostor.types(alicePassword)).refused()
 	t.g.decided(service, rejected)
 }
 

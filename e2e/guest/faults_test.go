@@ -35,7 +35,7 @@ func (g *guest) interrupted(interrupt func()) {
 	rest := alice.typeUntil(g.owner.types(alicePassword), "7")
 	interrupt()
 	g.resume(rest)
-	alice.declineCode(noTyping).fails()
+	alice.declinePhrase(noTyping).fails()
 	g.match(g.run("keyrhythm status alice --json"), `"rejections":\s*0`)
 	g.ownerPasses(alicePassword)
 }
@@ -71,7 +71,7 @@ func TestFullDisk(t *testing.T) {
 	g.impostorFails(alicePassword)
 
 	alice := g.console(aliceConsole)
-	alice.pastePassword("sudo true").giveCode(aliceCodes[0]).succeeds()
+	alice.pastePassword("sudo true").giveCode(aliceCodes[0]).skip(entryPrompt).succeeds()
 	g.run("systemctl restart keyrhythmd")
 	alice.pastePassword("sudo true").giveCode(aliceCodes[0]).fails()
 }

@@ -27,7 +27,8 @@ type guest struct {
 // newGuest takes how many entries of each text may have been stored. The
 // typists are seeded, and to type those again would be a replay.
 func newGuest(t *testing.T, stored int) *guest {
-	g := &guest{T: t, seen: map[string]int{}, owner: newPerson(simulate.Owner, stored), impostor: newPerson(simulate.Impostor, stored)}
+	g := &guest{T: t, seen: map[string]int{}, owner: newPerson(simulate.Owner, stored)}
+	g.impostor = newPerson(simulate.Impostor, stored).hurried(0.6) // the owner's tempo, which is also quicker to test
 	g.badDay = g.owner.onABadDay()
 	t.Cleanup(func() {
 		if t.Failed() {

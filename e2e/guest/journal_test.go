@@ -21,6 +21,7 @@ type decision struct {
 const (
 	accepted = "accepted"
 	rejected = "rejected"
+	refused  = "refused" // with no typing scored
 	skipped  = "skipped"
 )
 
@@ -50,4 +51,32 @@ func (g *guest) decided(service, verdict string) decision {
 	}
 	g.seen[service] = len(decisions)
 	return decisions[len(decisions)-1]
+}
+
+// decidedFor is decided, with the reason too.
+func (g *guest) decidedFor(service, verdict, reason string) {
+	g.Helper()
+	if got := g.decided(service, verdict); got.Reason != reason {
+		g.Fatalf("want the reason %q in %+v", reason, got)
+	}
+}
+
+// The ids that alerts are written to match.
+const (
+	lockedOutID = "2e84d9b7f35a4c18b6c0e19d7a52f8e3"
+	bypassedID  = "a70c5f13e6924b8d91d4c82b3e6f05a9"
+)
+
+// warnedOnce requires that the journal has one line with this id, a warning about alice, and returns its fields.
+func (g *guest) warnedOnce(id string) string {
+	g.Helper()
+	query := "journalctl -q -o json --output-fields=PRIORITY,KEYRHYTHM_ACCOUNT,KEYRHYTHM_SERVICE,KEYRHYTHM_BY MESSAGE_ID=" + id
+	var fields string
+	if !eventually(func() bool { fields = g.run(query); return fields != "" }) {
+		g.Fatalf("the journal has no line with the id %s", id)
+	}
+	g.lacks(fields, `\n`)
+	g.match(fields, `"PRIORITY":"4"`)
+	g.match(fields, `"KEYRHYTHM_ACCOUNT":"alice"`)
+	return fields
 }

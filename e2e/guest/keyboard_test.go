@@ -140,8 +140,20 @@ func (p *person) onABadDay() *person {
 		if length < phrase.MinLength {
 			slices.Reverse(entry[:length])
 			for i := range entry {
-				entry[i].Hold, entry[i].Gap = 1.5*entry[i].Hold, 1.5*entry[i].Gap
+				entry[i].Hold *= 1.5
 			}
+		}
+		return entry
+	}}
+}
+
+// hurried returns the same person, taking this share of their usual time.
+func (p *person) hurried(share rhythm.Millis) *person {
+	return &person{func(length int) rhythm.Entry {
+		entry := p.next(length)
+		for i := range entry {
+			entry[i].Hold *= share
+			entry[i].Gap *= share
 		}
 		return entry
 	}}

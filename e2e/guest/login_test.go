@@ -9,8 +9,11 @@ import (
 
 var wrongPassword = onUSKeyboard("Maple7wand")
 
+// sudosOwnError is what sudo says of any failure but PAM_AUTH_ERR.
+const sudosOwnError = "PAM authentication error"
+
 func TestLogin(t *testing.T) {
-	g := fresh(t)
+	g := freshWithoutPhrase(t)
 	getty := g.console(gettyConsole).login("alice", g.owner.types(alicePassword))
 	getty.prompt(shellPrompt)
 	g.decided("login", accepted)
@@ -20,17 +23,25 @@ func TestLogin(t *testing.T) {
 	if judged := g.decisions("login"); len(judged) != 1 {
 		t.Errorf("a wrong password was judged: %+v", judged)
 	}
-	if refused := getty.login("alice", g.impostor.types(alicePassword)).prompt(loginPrompt); refused != wrong {
-		t.Errorf("a wrong rhythm shows %q, but a wrong password %q", refused, wrong)
+	if shown := getty.login("alice", g.impostor.types(alicePassword)).prompt(loginPrompt); shown != wrong {
+		t.Errorf("a wrong rhythm shows %q, but a wrong password %q", shown, wrong)
 	}
 	g.decided("login", rejected)
 }
 
 func TestSudo(t *testing.T) {
-	g := fresh(t)
+	g := freshWithoutPhrase(t)
+	g.run("echo 'auth optional pam_exec.so /bin/touch /tmp/later-module' >>/etc/pam.d/common-auth")
 	g.ownerPasses(alicePassword)
-	g.console(aliceConsole).sudo(g.owner.types(wrongPassword)).fails()
-	g.impostorFails(alicePassword)
+	g.run("rm /tmp/later-module")
+
+	alice := g.console(aliceConsole)
+	wrong := alice.sudo(g.owner.types(wrongPassword)).fails()
+	if shown := alice.sudo(g.impostor.types(alicePassword)).fails(); shown != wrong {
+		t.Errorf("a wrong rhythm shows %q, but a wrong password %q", shown, wrong)
+	}
+	g.decided("sudo", rejected)
+	g.run("test ! -e /tmp/later-module") // a refusal ends the stack
 }
 
 func TestSu(t *testing.T) {
@@ -44,12 +55,12 @@ func TestSu(t *testing.T) {
 		t.Errorf("the journal has %+v, want %+v with a reason", got, want)
 	}
 	bob.authenticate(su, g.owner.types(wrongPassword)).fails()
-	bob.authenticate(su, g.impostor.types(alicePassword)).fails()
+	bob.authenticate(su, g.impostor.types(alicePassword)).refused()
 	g.decided("su", rejected)
 }
 
 func TestPasteIsRefused(t *testing.T) {
-	g := fresh(t)
+	g := freshWithoutPhrase(t)
 	g.console(aliceConsole).pastePassword("sudo true").declineCode(noTyping).fails()
 	g.ownerPasses(alicePassword)
 }
@@ -59,7 +70,7 @@ func TestDaemonDown(t *testing.T) {
 		"stopped": "systemctl stop keyrhythmd.socket keyrhythmd.service",
 		"frozen":  "systemctl freeze keyrhythmd.service",
 	} {
-		g := fresh(t)
+		g := freshWithoutPhrase(t)
 		g.run(script)
 		getty := g.console(gettyConsole).login("alice", g.owner.types(alicePassword))
 		entered := time.Now()
@@ -70,6 +81,11 @@ func TestDaemonDown(t *testing.T) {
 		}
 		getty.prompt("Login incorrect.*" + loginPrompt)
 		getty.login("bob", g.impostor.types(bobPassword)).prompt(shellPrompt)
+		if name == "stopped" {
+			shown := g.console(aliceConsole).pastePassword("sudo true").fails()
+			g.match(shown, "keyrhythmd is not answering")
+			g.lacks(shown, sudosOwnError)
+		}
 
 		g.run("touch /etc/keyrhythm/disabled")
 		g.console(aliceConsole).sudo(g.impostor.types(alicePassword)).succeeds()

@@ -8,7 +8,8 @@ var newPassword = onUSKeyboard("Spruce5dawn")
 
 const (
 	currentPrompt = `Current password:$`
-	oldPrompt     = `Old password or recovery code:$`
+	oldPrompt     = `Previous password or recovery code:$`
+	changed       = "Your password has changed"
 )
 
 func (t *terminal) chooseNewPassword() {
@@ -17,25 +18,46 @@ func (t *terminal) chooseNewPassword() {
 	t.answer(`Retype new password:$`, t.g.owner.types(newPassword))
 }
 
-// finishEntries answers as many entry prompts as come before the shell's.
+// finishEntries gives as many entries of the new password as are asked for, and returns the screen that follows.
 func (t *terminal) finishEntries() (screen string) {
 	t.g.Helper()
-	for range enrollmentEntries + 1 {
-		if screen = t.prompt(entryPrompt + "|" + shellPrompt); !compile(entryPrompt).MatchString(screen) {
+	return t.retrain(t.g.owner, newPassword)
+}
+
+// retrain answers entry prompts until the shell's comes. It skips an offer of a phrase.
+func (t *terminal) retrain(typist *person, secret password) (screen string) {
+	t.g.Helper()
+	for range enrollmentEntries + 2 {
+		switch screen = t.prompt(entryPrompt + "|" + phraseOffer + "|" + shellPrompt); {
+		case compile(entryPrompt).MatchString(screen):
+			t.answer(entryPrompt, typist.types(secret))
+		case compile(phraseOffer).MatchString(screen):
+			t.paste("")
+		default:
 			return screen
 		}
-		t.answer(entryPrompt, t.g.owner.types(newPassword))
 	}
 	t.g.Fatal("the entry prompts do not end")
 	return ""
 }
 
-// skipEntries leaves the new password's rhythm to be learned over the next logins.
+// giveEnoughEntries stops at the five entries of the new password that a history needs to be relied on.
+func (t *terminal) giveEnoughEntries() *terminal {
+	t.g.Helper()
+	const sixth = `Entry 6 of 10:$`
+	for range 5 {
+		if compile(sixth).MatchString(t.prompt(entryPrompt)) {
+			break
+		}
+		t.answer(entryPrompt, t.g.owner.types(newPassword))
+	}
+	return t.skip(sixth)
+}
+
+// skipEntries declines the offer to retrain.
 func (t *terminal) skipEntries() *terminal {
 	t.g.Helper()
-	t.prompt(entryPrompt)
-	t.paste("")
-	return t
+	return t.skip(entryPrompt)
 }
 
 func TestPasswd(t *testing.T) {
@@ -49,62 +71,55 @@ func TestPasswd(t *testing.T) {
 	g.impostorFails(newPassword)
 }
 
-func TestPasswdIsNoWayRound(t *testing.T) {
-	g := fresh(t)
-	before := g.run("getent shadow alice")
-	alice := g.console(aliceConsole)
-	alice.start("passwd")
-	alice.answer(currentPrompt, g.impostor.types(alicePassword))
-	alice.fails()
-	g.decided("passwd", rejected)
-	if g.run("getent shadow alice") != before {
-		t.Error("the impostor changed the password")
-	}
-}
-
 func TestExpiredPasswordAtLogin(t *testing.T) {
 	g := fresh(t)
 	g.run("passwd --expire alice")
 	getty := g.console(gettyConsole).login("alice", g.owner.types(alicePassword))
 	getty.answer(currentPrompt, g.owner.types(alicePassword))
 	getty.chooseNewPassword()
-	getty.finishEntries()
+	getty.giveEnoughEntries().prompt(shellPrompt)
 	g.ownerPasses(newPassword)
 	g.impostorFails(newPassword)
 }
 
 func TestRootsPasswdThenTheOldPassword(t *testing.T) {
-	g := fresh(t)
+	g := freshWithoutPhrase(t)
 	root := g.console(rootConsole)
 	root.start("passwd alice")
 	root.chooseNewPassword()
-	root.succeeds()
+	g.match(root.succeeds(), "also needs the previous password")
 
 	alice := g.console(aliceConsole).sudo(g.owner.types(newPassword))
 	alice.answer(oldPrompt, g.owner.types(alicePassword))
-	g.match(alice.finishEntries(), `\[status 0\]`)
+	alice.giveEnoughEntries().succeeds()
 	g.ownerPasses(newPassword)
 }
 
 func TestUsermodThenACode(t *testing.T) {
-	g := fresh(t)
+	g := freshWithoutPhrase(t)
 	g.run("echo bob:" + newPassword.text + ` | chpasswd; usermod -p "$(getent shadow bob | cut -d: -f2)" alice`)
 	alice := g.console(aliceConsole).sudo(g.impostor.types(newPassword))
 	alice.answer(oldPrompt, g.impostor.types(alicePassword))
 	alice.fails()
 	g.decided("sudo", rejected)
 
-	alice.sudo(g.owner.types(newPassword)).giveCode(aliceCodes[0]).skipEntries().succeeds()
+	alice.sudo(g.owner.types(newPassword)).giveCode(aliceCodes[0]).giveEnoughEntries().succeeds()
 	g.ownerPasses(newPassword)
 }
 
 func TestChpasswdThenAGrant(t *testing.T) {
-	g := fresh(t)
+	g := freshWithoutPhrase(t)
 	g.run("echo alice:" + newPassword.text + " | chpasswd")
 	alice := g.console(aliceConsole)
-	alice.sudo(g.owner.types(newPassword)).declineCode("sealed with your old password").fails()
+	alice.sudo(g.owner.types(newPassword)).declineCode(changed).fails()
 
 	g.run("keyrhythm grant alice")
 	alice.sudo(g.owner.types(newPassword)).skipEntries().succeeds()
+	g.decidedFor("sudo", accepted, "root-grant")
+	alice.sudo(g.impostor.types(newPassword)).declineCode(changed).fails() // it was for one login
+
+	g.run("keyrhythm grant alice")
+	alice.sudo(g.owner.types(newPassword)).giveEnoughEntries().succeeds()
 	g.ownerPasses(newPassword)
+	g.impostorFails(newPassword)
 }

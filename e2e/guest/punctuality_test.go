@@ -14,7 +14,7 @@ import (
 // with Ctrl-U before Enter. It never sees a verdict, so it cannot hide one.
 func (g *guest) retyping(attempt func() (punctual bool)) {
 	g.Helper()
-	for range 15 {
+	for range 30 {
 		time.Sleep(150 * time.Millisecond) // a person reads the prompt first
 		if attempt() {
 			return
@@ -36,17 +36,23 @@ func (g *guest) press(steps []agent.Step[keyEvent]) {
 		g.must(call("KeyTimes", agent.Nothing{}, new([]time.Duration)))
 		var faithful atomic.Bool
 		answered := make(chan error, 1)
-		time.AfterFunc(asked, func() {
+		check := time.AfterFunc(asked, func() {
 			var times []time.Duration
 			err := call("KeyTimes", agent.Nothing{}, &times)
 			faithful.Store(keptTo(steps, times, asked))
 			answered <- err
 		})
-		punctual, err := agent.Play(steps, machine.send, faithful.Load)
+		var played []keyEvent
+		punctual, err := agent.Play(steps, func(event keyEvent) error {
+			played = append(played, event)
+			return machine.send(event)
+		}, faithful.Load)
 		g.must(err)
-		g.must(<-answered)
+		if !check.Stop() {
+			g.must(<-answered)
+		}
 		if !punctual {
-			g.eraseLine(steps[end:])
+			g.eraseLine(played)
 		}
 		return punctual
 	})
@@ -64,11 +70,25 @@ func keptTo(steps []agent.Step[keyEvent], times []time.Duration, then time.Durat
 	return slices.Max(delays)-slices.Min(delays) <= agent.Tolerance
 }
 
-// eraseLine first releases the keys that the unplayed steps would have.
-func (g *guest) eraseLine(unplayed []agent.Step[keyEvent]) {
+// eraseLine first undoes what the played events have left down or switched on.
+func (g *guest) eraseLine(played []keyEvent) {
 	g.Helper()
-	for _, step := range unplayed {
-		g.must(machine.send(keyEvent{step.Action.key, false}))
+	down, capsLock := map[string]bool{}, false
+	for _, event := range played {
+		down[event.key] = event.down
+		capsLock = capsLock != (event == keyEvent{"caps_lock", true})
+	}
+	var undo []keyEvent
+	for key := range down {
+		if down[key] {
+			undo = append(undo, keyEvent{key, false})
+		}
+	}
+	if capsLock {
+		undo = append(undo, keyEvent{"caps_lock", true}, keyEvent{"caps_lock", false})
+	}
+	for _, event := range undo {
+		g.must(machine.send(event))
 	}
 	g.must(machine.order("sendkey ctrl-u 20"))
 }

@@ -2,20 +2,52 @@
 
 package guest
 
-import "testing"
+import (
+	"testing"
+	"time"
+)
 
-// An owner with a hurt hand types like an impostor, but has the codes.
-func TestRecoveryCodeAtLogin(t *testing.T) {
-	g := fresh(t)
-	hurt := g.impostor
+func TestHurtHandIsRetrainedAtLogin(t *testing.T) {
+	g := freshWithoutPhrase(t)
+	hurt := g.badDay
 	getty := g.console(gettyConsole)
 	for range 2 {
 		g.lacks(getty.login("alice", hurt.types(alicePassword)).prompt(loginPrompt), "keyrhythm")
 	}
-	getty.login("alice", hurt.types(alicePassword)).giveCode(aliceCodes[0])
-	getty.prompt(`7 .*left.*` + shellPrompt)
+	getty.login("alice", hurt.types(alicePassword)).giveCode(aliceCodes[0]).skip(`7 left.*` + unlockPrompt)
+	g.match(getty.retrain(hurt, alicePassword), shellPrompt)
+	g.match(g.warnedOnce(bypassedID), `"KEYRHYTHM_BY":"recovery-code"`)
+
 	getty.sudo(hurt.types(alicePassword)).succeeds()
-	getty.pastePassword("sudo true").giveCode(aliceCodes[0]).fails()
+	g.decidedFor("sudo", accepted, "match")
+	g.ownerPasses(alicePassword) // once the hand has healed
+	g.impostorFails(alicePassword)
+	g.console(aliceConsole).pastePassword("sudo true").giveCode(aliceCodes[0]).fails()
+	g.decidedFor("sudo", refused, "wrong-code")
+}
+
+// login gives up after 60 s.
+func TestRetrainingStopsBeforeLoginGivesUp(t *testing.T) {
+	g := freshWithoutPhrase(t)
+	getty := g.codeAtGetty().skip(unlockPrompt)
+	for range enrollmentEntries {
+		if !compile(entryPrompt).MatchString(getty.prompt(entryPrompt + "|all there is time for.*" + shellPrompt)) {
+			return
+		}
+		time.Sleep(4 * time.Second) // ten entries at this pace take over a minute
+		getty.answer(entryPrompt, g.badDay.types(alicePassword))
+	}
+	t.Error("the entries never stopped")
+}
+
+// codeAtGetty gives getty alice's name, her password with no typing, and a recovery code.
+func (g *guest) codeAtGetty() *terminal {
+	g.Helper()
+	getty := g.console(gettyConsole)
+	getty.paste("alice")
+	getty.prompt(passwordPrompt)
+	getty.paste(alicePassword.text)
+	return getty.giveCode(aliceCodes[0])
 }
 
 // lock runs vlock without the setuid bit that Debian gives it, as desktop lockers run.
@@ -41,24 +73,30 @@ func (t *terminal) staysLocked() {
 }
 
 func TestLocker(t *testing.T) {
-	g := fresh(t)
+	g := freshWithoutPhrase(t)
 	alice := g.console(aliceConsole)
 	alice.lock()
 	alice.unlock(g.owner.types(alicePassword)).succeeds()
 	g.decided("vlock", accepted)
 
-	hurt := g.impostor
+	hurt := g.badDay
 	alice.lock()
 	alice.unlock(hurt.types(alicePassword)).staysLocked()
 	g.decided("vlock", rejected)
 
 	// A code given on another console opens a locker that cannot ask for one.
-	getty := g.console(gettyConsole)
-	getty.paste("alice")
-	getty.prompt(passwordPrompt)
-	getty.paste(alicePassword.text)
-	getty.giveCode(aliceCodes[0]).prompt(shellPrompt)
+	getty := g.codeAtGetty()
+	getty.prompt(unlockPrompt)
+	getty.paste("yes")
+	getty.skipEntries().prompt(shellPrompt)
+	getty.sudo(hurt.types(alicePassword)).fails() // it opens nothing else
+	g.decided("sudo", rejected)
 	g.console(aliceConsole).unlock(hurt.types(alicePassword)).succeeds()
+	g.decidedFor("vlock", accepted, "console-unlock")
+
+	alice.lock()
+	alice.unlock(hurt.types(alicePassword)).staysLocked() // and only once
+	g.decided("vlock", rejected)
 }
 
 func TestRenamedAccountStaysEnrolled(t *testing.T) {
@@ -71,6 +109,6 @@ func TestRenamedAccountStaysEnrolled(t *testing.T) {
 	g.run("keyrhythm unlock alicia")
 	getty.login("alicia", g.owner.types(alicePassword)).prompt(shellPrompt)
 	g.decided("login", accepted)
-	getty.sudo(g.impostor.types(alicePassword)).fails()
+	getty.sudo(g.impostor.types(alicePassword)).refused()
 	g.decided("sudo", rejected)
 }

@@ -3,7 +3,6 @@
 package guest
 
 import (
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -37,7 +36,7 @@ func TestSandbox(t *testing.T) {
 func TestIdleDaemon(t *testing.T) {
 	g := fresh(t)
 	g.ownerPasses(alicePassword)
-	time.Sleep(12 * time.Second) // until the look-back has been wiped
+	time.Sleep(41 * time.Second) // until the look-back has been wiped
 	process := "/proc/" + g.run(daemonPID)
 	// How many threads a ping wakes, and how often, is up to the runtime. So count the seconds in which any woke.
 	switches := "awk '/^voluntary_ctxt/ { n += $2 } END { print n }' " + process + "/task/*/status"
@@ -78,13 +77,16 @@ func TestNothingSecretIsKept(t *testing.T) {
 	g := fresh(t)
 	g.ownerPasses(alicePassword)
 	g.impostorFails(alicePassword)
-	g.console(aliceConsole).pastePassword("sudo true").giveCode(aliceCodes[0]).succeeds()
+	g.console(aliceConsole).pastePassword("sudo true").giveCode(aliceCodes[0]).skipEntries().succeeds()
 	g.run("keyrhythm pause alice --for 1h; journalctl --sync")
 	g.match(g.run("journalctl -o export KEYRHYTHM_ACTION=pause"), "KEYRHYTHM_ACCOUNT=alice")
 
-	for _, secret := range append([]string{alicePassword.text}, aliceCodes...) {
-		g.refuses(fmt.Sprintf("journalctl -o export | grep -r -e %s -e %s - /var/lib/keyrhythm", secret, strings.ReplaceAll(secret, "-", "")))
+	secrets := []string{alicePassword.text, alicePhrase.text}
+	for _, code := range aliceCodes {
+		secrets = append(secrets, code, strings.ReplaceAll(code, "-", ""))
 	}
+	g.write("/root/secrets", strings.Join(secrets, "\n"))
+	g.run("journalctl -o export | grep -rF -f /root/secrets - /var/lib/keyrhythm; test $? = 1")
 	// Key codes or timings would be a run of numbers.
 	said := g.run("journalctl -o export -u keyrhythmd | grep -a -e ^MESSAGE= -e ^KEYRHYTHM_")
 	g.lacks(said, `(\d+(\.\d+)?[\s,;]+){4}`)

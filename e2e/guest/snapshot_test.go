@@ -132,7 +132,7 @@ var recoveryCode = regexp.MustCompile(`\b\w{4}-\w{4}-\w{4}-\w{4}\b`)
 func (t *terminal) enroll(command string, typist *person, secret password) []string {
 	t.g.Helper()
 	t.authenticate(command, typist.types(secret)).giveEntries(typist, secret)
-	t.skip(`Phrase 1 of 5:$`)
+	t.skip(phraseOffer)
 	return recoveryCode.FindAllString(t.succeeds(), -1)
 }
 
@@ -147,7 +147,7 @@ func (t *terminal) enrollWithPhrase(command string, typist *person, secret passw
 // givePhrases chooses alice's phrase in place of the one suggested, and answers every prompt for it.
 func (t *terminal) givePhrases(typist *person) {
 	t.g.Helper()
-	t.prompt(`Phrase 1 of 5:$`)
+	t.prompt(phraseOffer)
 	t.paste(alicePhrase.text) // this one is only shown back, so it needs no rhythm
 	for entry := 1; entry <= phraseEntries; entry++ {
 		t.answer(fmt.Sprintf(`Phrase %d of %d:$`, entry, phraseEntries), typist.types(alicePhrase))

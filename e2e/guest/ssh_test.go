@@ -43,7 +43,7 @@ func TestSSHLogin(t *testing.T) {
 }
 
 func TestKeyLoginThenSudo(t *testing.T) {
-	g := fresh(t)
+	g := freshWithoutPhrase(t)
 	alice := g.sshWithKey("alice")
 	if judged := g.decisions("sshd"); len(judged) > 0 {
 		t.Errorf("a key login reached the daemon: %+v", judged)
@@ -58,7 +58,7 @@ func TestPlainClientIsToldWhatToDoAndTakesACode(t *testing.T) {
 	g := fresh(t)
 	client := g.shell("bob")
 	client.pastePassword(plainSSH).declineCode("keyrhythm ssh").fails()
-	client.pastePassword(plainSSH).giveCode(aliceCodes[0]).succeeds()
+	client.pastePassword(plainSSH).giveCode(aliceCodes[0]).skipEntries().succeeds()
 }
 
 func TestSSHPasswordMethod(t *testing.T) {
@@ -79,7 +79,7 @@ func TestConsoleTypingNeverLetsSSHIn(t *testing.T) {
 	}{
 		{g.shell("bob"), plainSSH, codePrompt},
 		{g.shell("bob"), passwordSSH + "alice@localhost true", `\[status 255\]`},
-		{inside, "sudo true", againPrompt},
+		{inside, "sudo true", phrasePrompt},
 	} {
 		attempt.client.start(attempt.command)
 		attempt.client.prompt(passwordPrompt)
@@ -107,13 +107,15 @@ func TestReplayedRhythmAnswerIsRefused(t *testing.T) {
 
 	connect()
 	client.paste(recorded)
-	client.refused()
+	client.fails()
+	g.decidedFor("sshd", refused, "stale-timing-from-client")
 	client.paste(string(answer.Format(connect())))
 	client.refused()
+	g.decidedFor("sshd", rejected, "replay")
 }
 
 func TestThrottleIsSharedWithLocalLogins(t *testing.T) {
-	g := fresh(t)
+	g := freshWithoutPhrase(t)
 	alice, client := g.console(aliceConsole), g.shell("bob")
 	for try := range 10 {
 		if try < 7 {
@@ -123,8 +125,14 @@ func TestThrottleIsSharedWithLocalLogins(t *testing.T) {
 		}
 	}
 	g.run("systemctl restart keyrhythmd")
-	alice.sudo(g.owner.types(alicePassword)).declineCode("too many rejections").fails()
-	client.authenticate(timedSSH, g.owner.types(alicePassword)).refused()
+	const locked = "too many rejections"
+	alice.sudo(g.owner.types(alicePassword)).declineCode(locked).fails()
+	g.match(g.warnedOnce(lockedOutID), `"KEYRHYTHM_SERVICE":"sshd"`)
+
+	// A code at the keyboard gives a remote thief no new tries.
+	alice.pastePassword("sudo true").giveCode(aliceCodes[0]).skipEntries().succeeds()
+	g.ownerPasses(alicePassword)
+	client.authenticate(timedSSH, g.owner.types(alicePassword)).declineCode(locked).fails()
 
 	g.run("keyrhythm unlock alice")
 	client.authenticate(timedSSH, g.owner.types(alicePassword)).succeeds()
@@ -136,7 +144,7 @@ func TestTerminalIsRestored(t *testing.T) {
 	// One command line, because the shell resets the terminal at its own prompt.
 	g.write("/usr/local/bin/checked-sudo", `trap : INT; before=$(stty -g); ! sudo true && test "$(stty -g)" = "$before"`)
 	for _, ending := range []string{"Map\x03", "Map"} { // Ctrl-C, and walking away
-		alice.pastePassword("sh /usr/local/bin/checked-sudo").prompt(againPrompt)
+		alice.pastePassword("sh /usr/local/bin/checked-sudo").prompt(phrasePrompt)
 		alice.send(ending)
 		g.lacks(alice.succeeds(), "Map")
 	}
@@ -147,10 +155,14 @@ func TestScriptsNeverHang(t *testing.T) {
 	script := fmt.Sprintf("echo %s | sudo -S true", alicePassword.text)
 	alice := g.sshWithKey("alice")
 	alice.start("ssh localhost '" + script + "'")
-	g.match(alice.expect(`\[status \d+\]`), `keyrhythm: .*terminal.*\[status 1\]`)
+	shown := alice.expect(`\[status \d+\]`)
+	g.match(shown, `keyrhythm: Your typing cannot be timed from here.*Use a terminal.*\[status 1\]`)
+	g.lacks(shown, sudosOwnError)
 	alice.start(script)
-	alice.expect(againPrompt)
-	g.match(alice.expect(`\[status \d+\]`), `\[status 1\]`)
+	alice.expect(phrasePrompt)
+	shown = alice.expect(`\[status \d+\]`)
+	g.match(shown, `keyrhythm: No answer was typed.*\[status 1\]`)
+	g.lacks(shown, sudosOwnError)
 }
 
 func TestEnrollmentOverSSHWithNoInputDevice(t *testing.T) {
@@ -170,12 +182,11 @@ func TestEnrollmentOverSSHWithNoInputDevice(t *testing.T) {
 }
 
 func TestEnrollWarnsOfStockSSHDConfiguration(t *testing.T) {
-	g := fresh(t)
+	g := freshWithoutPhrase(t)
 	g.run("rm /etc/ssh/sshd_config.d/e2e.conf")
 	root := g.console(rootConsole)
-	root.enroll("keyrhythm enroll bob", g.owner, bobPassword)
-	root.clear()
-	g.match(g.transcript.String(), "KbdInteractiveAuthentication")
+	root.start("keyrhythm enroll bob")
+	root.prompt("warning:.*KbdInteractiveAuthentication.*" + passwordPrompt)
 }
 
 func TestRemotePolicy(t *testing.T) {

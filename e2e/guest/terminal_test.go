@@ -36,10 +36,11 @@ const (
 	loginPrompt    = `login:$`
 	passwordPrompt = `[Pp]assword( for \w+)?:$`
 	againPrompt    = `for its rhythm\):$`
-	codePrompt     = `(Recovery code \(Enter to skip\)|or recovery code):$`
+	codePrompt     = `(Recovery code \(Enter to skip\)|recovery code):$`
 	phrasePrompt   = `Phrase \(or a recovery code\):$`
 	retryPrompt    = `Password again:$`
 	entryPrompt    = `Entry \d+ of 10:$`
+	phraseOffer    = `Phrase 1 of 5:$`
 	unlockPrompt   = `Unlock it \(yes, or Enter to skip\):$`
 	shellPrompt    = `\w@guest:\S*[$#]$`
 )

@@ -68,7 +68,7 @@ func TestCorrectedTypo(t *testing.T) {
 	alice := g.console(aliceConsole)
 	alice.sudo(g.owner.types(alicePassword).withTypo(4)).succeeds()
 	g.decided("sudo", accepted)
-	alice.sudo(g.impostor.types(alicePassword).withTypo(4)).fails()
+	alice.sudo(g.impostor.types(alicePassword).withTypo(4)).refused()
 	g.decided("sudo", rejected)
 }
 
@@ -83,10 +83,10 @@ func TestUSBKeyboard(t *testing.T) {
 
 func TestRejectionNamesANewKeyboard(t *testing.T) {
 	g := fresh(t)
-	g.impostorFails(alicePassword)
+	alice := g.console(aliceConsole)
+	alice.sudo(g.impostor.types(alicePassword)).declinePhrase(mismatch + `\.`).fails()
 	g.plugKeyboard()
-	g.impostorFails(alicePassword)
-	g.console(aliceConsole).sudo(g.impostor.types(alicePassword)).declineCode("new keyboard").fails()
+	alice.sudo(g.impostor.types(alicePassword)).declinePhrase("new keyboard").fails()
 }
 
 func TestOtherKeysForTheSameCharacters(t *testing.T) {
@@ -110,16 +110,18 @@ func TestNonASCIIAndDeadKeys(t *testing.T) {
 }
 
 func TestSecondLayout(t *testing.T) {
-	g := fresh(t)
+	g := freshWithoutPhrase(t)
 	onDvorak := onUSKeyboard("Marpd7") // the keys that give "Maple7wind" on that layout
 	onDvorak.text = alicePassword.text
 	onDvorak.strokes = append(onDvorak.strokes, stroke{key: "comma"}, stroke{key: "g"}, stroke{key: "l"}, stroke{key: "h"})
 	// On the other layout the owner's rhythm is as different as a stranger's.
 	awkward := g.impostor
 
-	g.run("loadkeys dvorak")
-	g.console(aliceConsole).sudo(awkward.types(onDvorak)).declineCode(noTyping).fails()
-	g.console(rootConsole).enroll("keyrhythm enroll alice --add", awkward, onDvorak)
+	g.run("loadkeys dvorak; echo 'control keycode 22 = Control_u' | loadkeys") // for eraseLine
+	g.console(aliceConsole).sudo(awkward.types(onDvorak)).declineCode("not learned this password on this layout").fails()
+	root := g.console(rootConsole).authenticate("keyrhythm enroll alice --add", awkward.types(onDvorak))
+	root.giveEntries(awkward, onDvorak)
+	root.succeeds()
 	g.console(aliceConsole).sudo(awkward.types(onDvorak)).succeeds()
 	g.decided("sudo", accepted)
 
@@ -139,7 +141,7 @@ func TestEntryWithoutEnter(t *testing.T) {
 	}
 	clickUnlock(g.owner).succeeds()
 	g.decided("sudo", accepted)
-	clickUnlock(g.impostor).fails()
+	clickUnlock(g.impostor).refused()
 	g.decided("sudo", rejected)
 }
 
