@@ -20,7 +20,7 @@ type Learned struct {
 
 // These are added to the log-odds of a script, so that one threshold serves both scores.
 const (
-	scriptPrior        = 0.7
+	scriptPrior        = 0.35
 	pressesScriptPrior = -0.3
 )
 
@@ -39,7 +39,7 @@ const (
 	typicalPressesScore = -2.5
 	highestCounted      = 2   // one fumble says little
 	excessMemory        = 0.9 // the weight that the excess keeps at each new entry
-	easeShare           = 0.5
+	easeShare           = 0.35
 	mostEase            = 1.5
 
 	leastTunedHistory = 5

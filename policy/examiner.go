@@ -17,13 +17,13 @@ const (
 	carryAllowance = 1.75
 	// An entry that is further over the threshold than worstLearned is never learned, even in a login
 	// that passes. For one from an earlier conversation, which may be a thief's, the limit is worstNearMiss.
-	worstLearned, worstNearMiss = 5, 1.5
+	worstLearned, worstNearMiss = 9, 2.5
 )
 
 // blankPrice is added to the score for each missing timing, or an impostor could hide their
 // worst ones behind Backspace. A blank hides more with holds, and less in a long text.
 func blankPrice(positions int, pressesOnly bool) float64 {
-	const shortText = 12
+	const shortText = 13 // twelve characters and Enter
 	weight := min(1, shortText/float64(positions))
 	if pressesOnly {
 		return 0.6 * math.Pow(weight, 0.7)
@@ -47,13 +47,13 @@ type Examiner struct {
 
 // score is what one entry says, before it is added to a streak.
 type score struct {
-	text        Text
-	screened    Reason // Match, or why the value is no evidence either way
-	value       float64
-	script      float64 // likewise for its being an average rhythm, or minus infinity
-	scale       detector.Scale
-	pressesOnly bool
-	hasPhrase   bool // the profile has a phrase to fall back on
+	text         Text
+	screened     Reason // Match, or why the value is no evidence either way
+	value        float64
+	script       float64 // likewise for its being an average rhythm, or minus infinity
+	scale        detector.Scale
+	pressesOnly  bool
+	phraseLength int // of the phrase that the profile can fall back on, or zero
 }
 
 // excess is how far the score is above its threshold, in the detector's units.
@@ -69,7 +69,7 @@ func (s score) worstExcess() float64 { return max(s.excess(), s.scriptExcess()) 
 
 // nearMiss reports whether a try from an earlier conversation is close enough to learn. With
 // a phrase none is needed: the phrase vouches for the password that was typed before it.
-func (s score) nearMiss() bool { return !s.hasPhrase && s.worstExcess() <= worstNearMiss }
+func (s score) nearMiss() bool { return s.phraseLength == 0 && s.worstExcess() <= worstNearMiss }
 
 // foreign reports whether the entry is plainly not the owner's fresh typing.
 func (s score) foreign() bool { return s.screened != Match || s.worstExcess() > worstLearned }

@@ -222,13 +222,13 @@ func TestOnlyNearMissesAreWorthLearning(t *testing.T) {
 	p.Enroll(&profile, samplesOf(policy.Password, policy.Keyboard, typed(owner, policy.EnrollmentSize)...)...)
 	history := &profile[policy.Password][0].History
 	tries := append(typed(owner, 4), slices.Clone(history.Entries[0]))
-	tries[0][0].Hold, tries[1][0].Hold, tries[2][0].Hold, tries[3][0].Hold = 102, 101, 190, 90
+	tries[0][0].Hold, tries[1][0].Hold, tries[2][0].Hold, tries[3][0].Hold = 103, 102, 190, 90
 	p.Teach(&profile, samplesOf(policy.Password, policy.Keyboard, tries...), nil)
 	var holds []rhythm.Millis
 	for _, try := range history.Entries[policy.EnrollmentSize:] {
 		holds = append(holds, try[0].Hold)
 	}
-	if !slices.Equal(holds, []rhythm.Millis{101, 90}) {
+	if !slices.Equal(holds, []rhythm.Millis{102, 90}) {
 		t.Errorf("kept the tries whose first holds are %v", holds)
 	}
 }

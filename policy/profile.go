@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"math"
 	"slices"
 )
 
@@ -146,7 +147,7 @@ func (p Policy) scoreSample(profile *Profile, sample Sample, immatureToo bool) (
 }
 
 // JudgeAlone judges samples of different texts as one first try, however short their
-// histories are. The verdict's Score is then that of all the texts together.
+// histories are. The verdict's Score, for being another person's, is then that of all the texts together.
 func (p Policy) JudgeAlone(profile *Profile, samples ...Sample) Verdict {
 	var scores []score
 	for _, sample := range samples {
@@ -159,9 +160,11 @@ func (p Policy) JudgeAlone(profile *Profile, samples ...Sample) Verdict {
 		return p.Judge(&History{}, Streak{}, nil, Keyboard)
 	}
 	verdict := p.weigh(Streak{}, scores...)
-	if streak, last := (Streak{}).with(scores), scores[len(scores)-1]; len(scores) > 1 && streak.scored() {
-		person, _ := p.combine(streak, last)
-		verdict.Score = verdict.Threshold + person*last.scale.Unit
+	if len(scores) > 1 {
+		for i := range scores {
+			scores[i].script = math.Inf(-1)
+		}
+		verdict.Score = p.weigh(Streak{}, scores...).Combined
 	}
 	return verdict
 }
@@ -176,7 +179,9 @@ func (p Policy) bestOf(profile *Profile, indexes []int, sample Sample) (best sco
 			best, index = next, i
 		}
 	}
-	best.hasPhrase = profile.CanJudge(Phrase, sample.Path)
+	if profile.CanJudge(Phrase, sample.Path) {
+		best.phraseLength = profile[Phrase][0].History.Positions()
+	}
 	return best, index
 }
 

@@ -8,7 +8,7 @@ import (
 // These are in the detector's units (see detector.Scale).
 const (
 	// worstTry is the most that one entry can count against its streak, so that an owner can make up for a fumble.
-	worstTry = 2.5
+	worstTry = 3.0
 	// An entry whose script score leads by more than scriptLead counts as another person's too. Otherwise a
 	// script could play one text and a hand type the other, and each would make up for the other's score.
 	scriptLead = 2
@@ -19,6 +19,9 @@ const (
 	nameMargin, nameWeight = 1.5, 0.8
 )
 
+// evenPhrase is the length of a phrase that weighs as much as a password. A longer one weighs more, up to double.
+const evenPhrase = 17
+
 // margins say how far under the threshold the mean scores must be, where the profile has a phrase.
 // Doubt then costs the owner a line of typing and not a recovery code, so less of it is let through.
 type margins struct {
@@ -28,8 +31,8 @@ type margins struct {
 
 // phraseMargins are by Path. docs/model.md says how they were chosen.
 var phraseMargins = [...]struct{ person, script margins }{
-	Keyboard: {person: margins{1.35, 1.4, 0.5}, script: margins{-0.2, 0.4, 0.25}},
-	Terminal: {person: margins{1.2, 0.55, 0.6}, script: margins{1.4, 0.3, 0.35}},
+	Keyboard: {person: margins{one: 1.4, both: 1.6, retry: 0.6}, script: margins{one: 0.35, both: 0.75, retry: 0.25}},
+	Terminal: {person: margins{one: 1.2, both: 0.55, retry: 0.6}, script: margins{one: 1.5, both: 0.3, retry: 0.35}},
 }
 
 // Verdict is the judgement of one try. Its numbers are always finite.
@@ -85,8 +88,6 @@ func (s Streak) with(scores []score) Streak {
 	return s
 }
 
-func (s Streak) scored() bool { return s.Texts[Password].Count+s.Texts[Phrase].Count > 0 }
-
 // combine returns the streak's evidence of another person, and of a script, each as an excess over
 // the threshold. They add up apart: an owner's worse score of the two would be mostly luck.
 func (p Policy) combine(streak Streak, last score) (person, script float64) {
@@ -96,14 +97,15 @@ func (p Policy) combine(streak Streak, last score) (person, script float64) {
 	if last.pressesOnly {
 		m = phraseMargins[Terminal]
 	}
+	weight := min(max(float64(last.phraseLength)/evenPhrase, 1), 2)
 	excess := func(m margins, password, phrase float64) float64 {
 		n, k := float64(passwords.Count), float64(phrases.Count)
 		switch {
 		case n > 0 && k > 0:
-			return (password/n+phrase/k)/2 + m.both - m.retry*math.Log(n+k-1)
+			return (password/n+weight*phrase/k)/(1+weight) + m.both - m.retry*math.Log(n+k-1)
 		case k > 0:
 			return phrase/k + m.one + p.Strictness.steps()*oneTextStep
-		case last.hasPhrase:
+		case last.phraseLength > 0:
 			return password/n + m.one + p.Strictness.steps()*oneTextStep
 		}
 		return (password - (n-1)*last.scale.Allowance) / n

@@ -45,7 +45,7 @@ func TestSimulatedOwnerPassesFirstTimeWithAPhrase(t *testing.T) {
 					}
 				}
 				for text, typist := range thief {
-					if verdict := lenient.JudgeAlone(forThief, sample(policy.Text(text), typist)); verdict.Score < verdict.Threshold+6 {
+					if verdict := lenient.JudgeAlone(forThief, sample(policy.Text(text), typist)); verdict.Score < verdict.Threshold+10 {
 						t.Errorf("%v keys, path %d: the thief could be learned: %+v", lengths, path, verdict)
 					}
 				}
@@ -98,10 +98,10 @@ func TestHowTextsAddUp(t *testing.T) {
 		{"the same, with one", both, []policy.Sample{password(-0.5, -9)}, false},
 		{"a plain password", both, []policy.Sample{password(-2, -9)}, true},
 		{"a close phrase after a paste", both, []policy.Sample{phrase(-0.5, -9)}, false},
-		{"a phrase makes up for a fumble", both, []policy.Sample{password(50, -9), phrase(-6, -9)}, true},
+		{"a phrase makes up for a fumble", both, []policy.Sample{password(50, -9), phrase(-7, -9)}, true},
 		{"a lucky phrase does not", both, []policy.Sample{password(50, -9), phrase(-3, -9)}, false},
 		{"a script", alone, []policy.Sample{password(-9, 0.5)}, false},
-		{"each text is unlucky in one score", both, []policy.Sample{password(-6, 0), phrase(-1, -6)}, true},
+		{"each text is unlucky in one score", both, []policy.Sample{password(-6, 0), phrase(-1.5, -6)}, true},
 		{"a script plays one text and a hand the other", both, []policy.Sample{password(-9, 3), phrase(3, -9)}, false},
 	} {
 		if verdict := c.on.JudgeAlone(&c.on.profile, c.samples...); verdict.Accepted() != c.passes {
@@ -136,7 +136,7 @@ func TestWhatAPassTeaches(t *testing.T) {
 		want           string
 	}{
 		{[]policy.Text{policy.Password}, 1, 4, "[101 104]"},
-		{[]policy.Text{policy.Password}, 2, 6, "[]"},
+		{[]policy.Text{policy.Password}, 3, 10, "[]"},
 		{[]policy.Text{policy.Password, policy.Phrase}, 1, 4, "[104]"},
 	} {
 		s := newScripted(c.texts...)
@@ -147,6 +147,18 @@ func TestWhatAPassTeaches(t *testing.T) {
 		}
 		if fmt.Sprint(holds) != c.want {
 			t.Errorf("%+v learned %v", c, holds)
+		}
+	}
+}
+
+func TestALongPhraseWeighsMore(t *testing.T) {
+	for length, passes := range map[int]bool{15: false, 36: true} {
+		s := newScripted(policy.Password)
+		password := s.sample(policy.Password, 50, -9)
+		s.typist = simulate.Owner(length)
+		s.Enroll(&s.profile, samplesOf(policy.Phrase, policy.Keyboard, typed(s.typist, policy.PhraseEnrollmentSize)...)...)
+		if verdict := s.JudgeAlone(&s.profile, password, s.sample(policy.Phrase, -4.5, -9)); verdict.Accepted() != passes {
+			t.Errorf("%d characters: %+v", length, verdict)
 		}
 	}
 }
