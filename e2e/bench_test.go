@@ -106,6 +106,7 @@ func (m bench) as(call rig.Call) rig.Call {
 func (m bench) byPhrase() rig.Call {
 	call := m.as(console())
 	call.Answer = func(string) string {
+		time.Sleep(3 * time.Millisecond) // a person takes seconds, in which the daemon saves
 		m.must(m.Keyboard.Type(rig.Phrase, m.phrase()))
 		return rig.Phrase
 	}
@@ -178,6 +179,9 @@ func BenchmarkPAM(b *testing.B) {
 		m.compare(b, "unenrolled", permit, func() rig.Outcome { return m.expect(rig.Ignored, stranger, nil) })
 		m.compare(b, "login", derive, owner(console()))
 		m.compare(b, "phrase", derive, func() rig.Outcome { return m.expect(rig.Success, m.byPhrase(), nil) })
+		m.compare(b, "both texts", derive, func() rig.Outcome {
+			return m.expect(rig.Success, m.byPhrase(), simulate.Impostor(len(m.password)).Type)
+		})
 		m.must(m.SetSeat(nobody.UID))
 		unprivileged := locker()
 		unprivileged.RealUID = nobody.UID

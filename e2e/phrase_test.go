@@ -5,6 +5,7 @@ package e2e
 import (
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -64,6 +65,20 @@ func TestThePhraseLetsTheOwnerInAndNotTheThief(t *testing.T) {
 			}
 			p.theOwner(rig.Password).withCode(p.codes[0]).mustGetIn(call)
 		})
+	}
+}
+
+func TestARejectionOutlastsAKillAtThePrompt(t *testing.T) {
+	p := withPhrase(t)
+	call := console()
+	call.Answer = func(string) string {
+		p.eventually("the write", func() bool { return strings.Contains(string(p.readStore()), `"rejections":1`) })
+		p.Stop(syscall.SIGKILL)
+		return ""
+	}
+	p.expect(rig.Unavailable, call, p.impostor)
+	if p.must(p.Start()); p.status().Rejections != 1 {
+		t.Errorf("%d rejections stand", p.status().Rejections)
 	}
 }
 

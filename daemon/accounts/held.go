@@ -99,6 +99,19 @@ func (h *Held) Save() {
 	}
 }
 
+// Stage is Save, except that the write is left to Flush.
+func (h *Held) Stage() { h.accounts.Store.Stage(h.Record) }
+
+// Flush writes a record that lives only in memory.
+func (a *Accounts) Flush(id account.Identity) {
+	_ = a.With(id, func(h *Held) error {
+		if h.Record != nil && a.Store.Unsaved(h.Name) && a.Store.Put(h.Record) != nil {
+			a.mendLater(id, retryAfter)
+		}
+		return nil
+	})
+}
+
 // Commit makes a change that may move the account to another state. If the record cannot be written, nothing changes.
 func (h *Held) Commit(change func(*profile.Record) error) error {
 	if err := h.Readable(); err != nil {

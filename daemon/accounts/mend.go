@@ -171,14 +171,7 @@ func (a *Accounts) mendLater(id account.Identity, after time.Duration) {
 		timer.Reset(after)
 		return
 	}
-	m.timers[id] = time.AfterFunc(after, func() {
-		_ = a.With(id, func(h *Held) error {
-			if h.Record != nil && a.Store.Unsaved(h.Name) && a.Store.Put(h.Record) != nil {
-				a.mendLater(id, retryAfter)
-			}
-			return nil
-		})
-	})
+	m.timers[id] = time.AfterFunc(after, func() { a.Flush(id) })
 }
 
 func (m *mending) setStale(id account.Identity, stale bool, cause error) {

@@ -39,6 +39,9 @@ type Conn struct {
 	Began time.Duration
 	Asked time.Duration // when the latest answer was handed over
 
+	// Meanwhile is run once the next question has been sent, while the person types.
+	Meanwhile func()
+
 	socket   *net.UnixConn
 	identify func(*wire.Hello) caller.Caller
 	messages []string // not yet shown
@@ -207,7 +210,12 @@ func (c *Conn) question(kind wire.Kind, body []byte) (answer []byte, err error) 
 		return nil, wire.ErrUnanswered
 	}
 	var frame wire.Frame
-	if err = wire.Write(c, kind, body); err == nil {
+	err = wire.Write(c, kind, body)
+	if c.Meanwhile != nil {
+		c.Meanwhile()
+		c.Meanwhile = nil
+	}
+	if err == nil {
 		frame, err = c.receiveSecret(answerDeadline)
 	}
 	if err == nil {

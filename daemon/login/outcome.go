@@ -40,8 +40,8 @@ func (a *attempt) spend(h *accounts.Held, step policy.Step) policy.Step {
 	return step
 }
 
-// record saves a step. A rejection is on disk before anything is sent, and a
-// pass is sent first: the person is not kept waiting for learning or for the disk.
+// record saves a step. A refusal is on disk before it is sent. A pass or a
+// question is sent first: the person is not kept waiting for learning or for the disk.
 func (a *attempt) record(h *accounts.Held, u *accounts.Unsealed, step policy.Step) {
 	accepted := step.Action == policy.Accept
 	if accepted && a.enforced && !a.purpose.isCommand() {
@@ -65,7 +65,11 @@ func (a *attempt) record(h *accounts.Held, u *accounts.Unsealed, step policy.Ste
 		a.recordPass(h, u, step)
 	case step.Action == policy.Refuse, step.Action == policy.HandOver:
 		a.recordRefusal(h, u, step)
-	case step.Action == policy.Ask && !a.isWorthLogging(step):
+	case step.Action == policy.Ask:
+		if a.isWorthLogging(step) {
+			h.Stage()
+			a.conn.Meanwhile = func() { a.accounts.Flush(a.owner) }
+		}
 		return
 	}
 	h.Save()

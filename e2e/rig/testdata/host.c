@@ -17,6 +17,7 @@
 #include <time.h>
 #include <unistd.h>
 
+static long long waited;     /* for answers, which is the person's time */
 static const char *password; /* answers the first question with no round trip, for the benchmarks */
 
 static time_t set_time;
@@ -31,6 +32,14 @@ time_t time(time_t *result)
 	if (result)
 		*result = now.tv_sec;
 	return now.tv_sec;
+}
+
+static long long nanoseconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000LL + now.tv_nsec;
 }
 
 static char *read_line(void)
@@ -51,22 +60,16 @@ static int converse(int count, const struct pam_message **messages, struct pam_r
 			password = NULL;
 			continue;
 		}
+		long long start = nanoseconds();
 		fputs(asking ? "ASK " : "SAY ", stdout);
 		for (const char *c = messages[i]->msg; *c; c++)
 			putchar(*c == '\n' ? '\r' : *c);
 		putchar('\n');
 		if (asking && !((*responses)[i].resp = read_line()))
 			return PAM_CONV_ERR;
+		waited += asking ? nanoseconds() - start : 0;
 	}
 	return PAM_SUCCESS;
-}
-
-static long long nanoseconds(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000LL + now.tv_nsec;
 }
 
 static int step(pam_handle_t *pamh, const char *name, int flags)
@@ -114,6 +117,6 @@ int main(int argc, char **argv)
 			took += nanoseconds() - start;
 		}
 	}
-	printf("RESULT %d %lld %lld\n", status, took, loading);
+	printf("RESULT %d %lld %lld\n", status, took - waited, loading);
 	return pam_end(pamh, status);
 }
