@@ -86,14 +86,11 @@ var format1Accounts = []struct {
 	// Anyone could pause a trial then, so that pause is void.
 	{"trial-paused", rig.Password, "trial", 10, 0, func(a migrated) { a.expectTrialEnds(a.console()) }},
 	{"granted", rig.Password, "enforced", 11, 0, func(a migrated) {
-		if a.fromStore && a.writable { // an export carries no grant
-			a.thief().mustGetIn(a.console())
+		// An export carries no grant, and one that cannot be marked as used must wait.
+		if in := a.thief().getsIn(a.console()); in != (a.fromStore && a.writable) {
+			a.t.Errorf("the grant served: %t", in)
 		}
-		if a.writable {
-			a.thief().mustBeRefused(a.console())
-		} else if a.thief().getsIn(a.console()) && a.thief().getsIn(a.console()) {
-			a.t.Error("the grant served twice")
-		}
+		a.thief().mustBeRefused(a.console())
 	}},
 	{"layouts", rig.Password, "enforced", 21, 0, func(a migrated) {
 		const dvorak = "songk7<aplfk"

@@ -38,7 +38,7 @@ func (w *world) check(twin *world) {
 	}
 }
 
-// readState checks list against status, and both against what has been promised.
+// readState checks list, status and doctor against each other, and against what has been promised.
 func (w *world) readState() {
 	list, err := client.One[[]wire.Summary](w.Request(rig.Alice, wire.Command{Action: wire.ActionList, Everyone: true}, rig.Person{}))
 	w.must(err)
@@ -51,6 +51,11 @@ func (w *world) readState() {
 	}
 	if w.promised && !w.enforced() && !w.in("disabled") && (!w.in("paused") || !w.Now().Before(w.pauseEnd)) {
 		w.t.Fatalf("a way round: nobody loosened the account, and it is %s: %s", w.state, status.Description)
+	}
+	health, err := client.Health(w.Root)
+	w.must(err)
+	if len(health.Damaged) > 0 || strings.Contains(status.Problem, "doctor") && len(health.Problems) == 0 {
+		w.t.Fatalf("a false report: status gives the problem as %q, and doctor is told %+v", status.Problem, health)
 	}
 	if w.enforced() && !w.diskFailing {
 		w.promised, w.pauseEnd = true, time.Time{}

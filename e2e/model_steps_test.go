@@ -32,12 +32,14 @@ var stepKinds = []stepKind{
 	{6, true, (*world).getEnrolled},
 	{2, true, (*world).clockMoves},
 	{3, true, (*world).tightens},
+	{6, true, (*world).thiefUsesAPause},
+	{3, true, (*world).tightensOnAFailingDisk},
 	{2, false, (*world).ownerChangesPassword},
 	{3, false, (*world).thiefChangesPassword},
 	{2, false, (*world).rootChangesPassword},
 	{2, false, (*world).ownerRunsCommand},
 	{2, false, (*world).thiefRunsCommand},
-	{3, false, rootRuns("pause alice --for 1h", "pause alice --for 72h")},
+	{4, false, rootRuns("pause alice --for 1h", "pause alice --for 72h")},
 	{2, false, rootRuns("grant alice")},
 	{1, false, rootRuns("unlock alice")},
 	{1, false, rootRuns("recovery alice", "recovery alice --escrow")},
@@ -48,7 +50,7 @@ var stepKinds = []stepKind{
 	{1, false, (*world).switchOffOrOn},
 	{1, false, (*world).restart},
 	{2, false, (*world).crash},
-	{4, false, (*world).diskFailsOrMends},
+	{2, true, (*world).diskFailsOrMends},
 }
 
 func (w *world) firstStep() step {
@@ -102,6 +104,27 @@ func (w *world) tightens() step {
 		return rootRuns("set alice --mode enforce")(w)
 	}
 	return step{}
+}
+
+// The next two make likely what is rare by chance, and is where a state is most easily lost.
+
+func (w *world) thiefUsesAPause() step {
+	if !w.in("paused") {
+		return step{}
+	}
+	return pick(w, (*world).thiefChangesPassword, (*world).thiefChangesPassword, (*world).thiefRunsCommand)(w)
+}
+
+func (w *world) tightensOnAFailingDisk() step {
+	change := w.tightens()
+	if w.in("trial", "ready") {
+		change = w.ownerLogsIn()
+	}
+	if change.take == nil || w.diskFailing {
+		return step{}
+	}
+	failure := w.diskFails()
+	return step{failure.name + ", and " + change.name, func() { failure.take(); change.take() }}
 }
 
 func (w *world) ownerRunsCommand() step {
@@ -304,12 +327,16 @@ func (w *world) crash() step {
 }
 
 func (w *world) diskFailsOrMends() step {
-	if w.diskFailing && w.chance(50) {
-		return step{}
-	}
 	if w.diskFailing {
 		return step{"the disk is mended", w.mendDisk}
 	}
+	if w.chance(50) { // so that most of a run has a sound disk
+		return step{}
+	}
+	return w.diskFails()
+}
+
+func (w *world) diskFails() step {
 	disk := pick(w, failingDisks...)
 	return step{"the disk takes " + disk.name, func() {
 		w.diskFailing = true

@@ -18,9 +18,12 @@ var waivers = map[string]func(people, *visitor){
 // admit has a visitor log in by a waiver. They may take three tries, since the first two offer no code.
 func (v *visitor) admit(call rig.Call) {
 	v.m.t.Helper()
-	if !v.getsIn(call) && !v.getsIn(call) {
-		v.mustGetIn(call)
+	for range 2 {
+		if v.getsIn(call) {
+			return
+		}
 	}
+	v.mustGetIn(call)
 }
 
 func TestAWaiverAdmitsOneLoginAndNobodyAfterIt(t *testing.T) {
@@ -120,4 +123,14 @@ func TestAGrantSurvivesAMistypedPassword(t *testing.T) {
 	injured.hands = p.ownerHands.injured
 	injured.mustGetIn(console())
 	p.expectGuarded(rig.Password)
+}
+
+func TestAGrantEndsWithTheTemporaryPasswordThatUsedIt(t *testing.T) {
+	p := peopleAt(enrolled(t))
+	p.must(p.SetPassword("alice", unrelatedPassword))
+	p.cli("grant", "alice")
+	owner, call := p.theOwner(unrelatedPassword), greeter()
+	owner.newPassword, call.Words = newPassword, []string{"auth", "expired"}
+	owner.mustGetIn(call)
+	p.theThief(newPassword).mustBeRefused(console())
 }
