@@ -87,3 +87,13 @@ func waitsOnPipe(pid int) bool {
 		return bytes.HasPrefix(call, fmt.Appendf(nil, "%d 0x1 ", unix.SYS_WRITE))
 	})
 }
+
+func TestAnImportThatCannotBeStoredKeepsTheOldCodes(t *testing.T) {
+	p := peopleAt(enrolled(t))
+	other := p.another()
+	other.enroll()
+	p.must(p.LimitWrites(8 << 10))
+	p.cliFails(rig.Root, "cannot write", "import", other.backup())
+	p.must(p.AllowWrites())
+	p.expectOldCodesWork()
+}
