@@ -35,7 +35,7 @@ func (a migrated) owner() *visitor   { return a.theOwner(a.password) }
 
 func (a migrated) thief() *visitor {
 	thief := a.theThief(a.password)
-	thief.trains = false
+	thief.trains, thief.takesPhrase = false, false
 	return thief
 }
 

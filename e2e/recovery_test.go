@@ -139,6 +139,14 @@ func TestWrongCodesHaveTheirOwnLimit(t *testing.T) {
 	m.expect(rig.Success, answering(console(), m.codes[0]), nil)
 }
 
+func TestAnOwnerWithNoCodesIsToldOfAGrant(t *testing.T) {
+	m := enrolled(t)
+	for _, code := range m.codes {
+		m.expect(rig.Success, answering(console(), code), nil)
+	}
+	m.expect(rig.AuthError, console(), nil, "keyrhythm grant")
+}
+
 func TestNewCodesReplaceTheOld(t *testing.T) {
 	m := enrolled(t)
 	var fresh wire.Codes

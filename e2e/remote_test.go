@@ -41,7 +41,8 @@ func TestAnSSHAnswerServesOnce(t *testing.T) {
 
 func TestTerminalEntriesNeverTrainTheKeyboard(t *testing.T) {
 	m := enrolled(t)
-	m.expect(rig.Success, m.retraining(rig.SSH("alice"), m.codes[0], m.impostor), nil)
+	m.cli("grant", "alice")
+	m.expect(rig.Success, m.retraining(rig.SSH("alice"), "", m.impostor), nil)
 	for range 10 {
 		m.expect(rig.Success, overSSH(m.impostor), nil)
 	}
@@ -154,7 +155,13 @@ func TestTheTerminalIsTimed(t *testing.T) {
 	if status := result(func(s *terminaltest.Session) { s.Send("orb\x03") }); status != "7" {
 		t.Errorf("Ctrl-C: result %s", status)
 	}
-	if status := result(func(s *terminaltest.Session) { s.Send(m.codes[0] + "\r"); s.Expect("Entry 1 of 10: "); s.Send("\r") }); status != "0" {
+	if status := result(func(s *terminaltest.Session) {
+		s.Send(m.codes[0] + "\r")
+		for _, offer := range []string{"Entry 1 of 10: ", "Phrase 1 of 5: "} {
+			s.Expect(offer)
+			s.Send("\r")
+		}
+	}); status != "0" {
 		t.Errorf("a recovery code: result %s", status)
 	}
 	if status := result(func(*terminaltest.Session) {}); status != "7" {

@@ -58,7 +58,7 @@ func TestATechnicianIsNotLearned(t *testing.T) {
 			}
 			before := p.status().Entries
 			technician := p.theThief(rig.Password)
-			technician.trains = false
+			technician.trains, technician.takesPhrase = false, false
 			for range 3 {
 				technician.mustBeRefused(console())
 			}

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"io/fs"
@@ -80,16 +81,19 @@ func (c *Codes) Delete(name string) error {
 	return c.folder.remove(namePrefix+name, pendingPrefix+name)
 }
 
-// Revoke ends an account's codes for good, unless they are the set that was issued at keep.
-func (c *Codes) Revoke(name string, keep int64) error {
-	set := c.Get(name)
-	if set.Issued == keep {
-		return nil
+// PrepareImported is Prepare for a set from a backup. Codes that have been retired here stay so.
+func (c *Codes) PrepareImported(name string, set CodeSet, now time.Time) (issued int64, err error) {
+	dead, err := c.retired()
+	if err != nil {
+		return 0, err
 	}
-	if err := c.retire(set.issued()); err != nil {
-		return err
+	for i, digest := range set.Digests {
+		if dead[digest] {
+			set.States[i] = spent
+		}
 	}
-	return c.folder.remove(namePrefix+name, pendingPrefix+name)
+	set.Issued = cmp.Or(set.Issued, now.UnixNano()) // a backup with no codes still ends the old ones
+	return set.Issued, c.folder.replace(map[string][]byte{pendingPrefix + name: set.encode()})
 }
 
 // Merge takes in sets by account name, and returns the names whose codes

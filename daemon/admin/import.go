@@ -98,8 +98,7 @@ func (r *request) merge(batch []profile.Backup, total *wire.Imported) error {
 			}
 			sameEnrollment := h.Record != nil && h.Record.Enrolled.Equal(batch[i].Record.Enrolled)
 			if take && h.Record != nil && !sameEnrollment {
-				// Whoever made the enrollment that is being replaced may not be the owner.
-				if err := errors.Join(r.accounts.Grants.Delete(h.Name), r.accounts.Codes.Revoke(h.Name, batch[i].Codes.Issued)); err != nil {
+				if err := r.prepareReplacement(h, batch[i], codes); err != nil {
 					return err
 				}
 			}
@@ -131,6 +130,16 @@ func (r *request) merge(batch []profile.Backup, total *wire.Imported) error {
 		r.logAction("", "changed: "+strings.Join(slices.Sorted(maps.Keys(changed)), " "))
 		return nil
 	})
+}
+
+// prepareReplacement has a copy's codes replace those of another enrollment, whose maker may not be the owner.
+// They come into force with the record, and not by merging.
+func (r *request) prepareReplacement(h *accounts.Held, backup profile.Backup, merging map[string]profile.CodeSet) (err error) {
+	if r.accounts.Codes.Get(h.Name).Issued != backup.Codes.Issued {
+		delete(merging, h.Name)
+		backup.Record.CodesIssued, err = r.accounts.Codes.PrepareImported(h.Name, backup.Codes, h.Now)
+	}
+	return errors.Join(err, r.accounts.Grants.Delete(h.Name))
 }
 
 // consider decides whether a copy replaces what is here, and notes any change in enforcement that it makes or would make.

@@ -158,7 +158,7 @@ func (a *attempt) offerToFinish() {
 		defer collector.Wipe()
 		err = a.finishEnrollment(collector)
 	}
-	if errors.Is(err, ErrSkipped) {
+	if err != nil && !errors.Is(err, errOutOfTime) {
 		_ = a.accounts.With(a.owner, func(h *accounts.Held) error {
 			if h.Record != nil {
 				h.Record.Progress.PutOff = h.Now

@@ -21,6 +21,7 @@ const maxRetypes = 20
 // The ways in which collecting stops short.
 var (
 	ErrSkipped   = hint.New("interrupted, and nothing was stored", "run the command again to start over")
+	errNoTyping  = hint.New("nothing was typed that could be timed, and nothing was stored", "run the command again at a terminal")
 	errOutOfTime = hint.New("that took too long, and nothing was stored", "run the command again to start over")
 )
 
@@ -99,7 +100,10 @@ func (c *Collector) Next(text policy.Text, have int) (policy.Sample, error) {
 		}
 		answer, err := c.conn.AskTimed(progress(text, have), c.timeout)
 		mayBeSlip := len(answer.Text) == 0 && text == policy.Password && c.conn.Hello.Operation == wire.OpCommand
-		if err != nil || len(answer.Text) == 0 && !mayBeSlip {
+		if err != nil {
+			return policy.Sample{}, errNoTyping
+		}
+		if len(answer.Text) == 0 && !mayBeSlip {
 			return policy.Sample{}, ErrSkipped
 		}
 		if text == policy.Phrase && c.Phrase == "" {
@@ -171,7 +175,10 @@ func (c *Collector) sampleOf(text policy.Text, answer conversation.Line) (sample
 	switch {
 	case found:
 	case answer.Entry == nil && (caller.SSHD || len(sofar) == 0):
-		return sample, ErrSkipped // nothing here can be timed
+		if caller.SSHD {
+			c.conn.Say(`That takes "keyrhythm ssh" and the keyboard-interactive method.`)
+		}
+		return sample, errNoTyping
 	case answer.Entry == nil, len(sofar) > 0 && sofar[0].Path == policy.Keyboard, caller.Console && caller.Local && len(sofar) == 0 && len(c.capture.Keyboards()) > 0:
 		return sample, retype("Those keys were not seen at the keyboard.")
 	case !caller.PeerIsRoot && !c.AnyTerminal:

@@ -34,6 +34,7 @@ type inquiry struct {
 	mayBeSerial  bool            // the profile knows no keyboard, so a console may be timed as a terminal
 	unjudged     []policy.Sample // the password in keys that the profile does not know
 	lastKeyboard string
+	plainSSH     bool // the ssh client sends no timing
 }
 
 // Ask implements policy.Conversation.
@@ -41,7 +42,7 @@ func (a *attempt) Ask(step policy.Step) {
 	a.asked, a.oldKey = append(a.asked, step), nil
 	if a.caller.SSHD && step.Reason == policy.NotYetTimed && step.Request == policy.ForPassword {
 		a.answer, a.answerErr = a.conn.AskForTiming()
-		if a.answer.Entry != nil {
+		if a.plainSSH = a.answer.Entry == nil; !a.plainSSH {
 			a.answer = conversation.Line{Text: a.password, Entry: withoutOneTimeCode(a.answer.Entry, a.password)}
 		}
 		return

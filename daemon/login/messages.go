@@ -2,6 +2,7 @@ package login
 
 import (
 	"fmt"
+	"strings"
 
 	"keyrhythm/daemon/accounts"
 	"keyrhythm/phrase"
@@ -108,7 +109,7 @@ func (a *attempt) lastReason(step policy.Step) policy.Reason {
 }
 
 func (a *attempt) explainRefusal(step policy.Step) {
-	if step.Quiet {
+	if step.Quiet && !a.stale {
 		return
 	}
 	reason := a.lastReason(step)
@@ -118,9 +119,15 @@ func (a *attempt) explainRefusal(step policy.Step) {
 	} else {
 		what += "\n"
 	}
+	if a.stale && a.checked && !a.vouched() {
+		next = "Log in on a text console (Ctrl-Alt-F3) first, so that your profile can follow the new password."
+	}
+	if codes := a.accounts.Codes.Get(a.owner.Name); codes.Left() == 0 && strings.Contains(next, "recovery code") {
+		next += "\n" + `You have no recovery code left. Root can let you in with "keyrhythm grant".`
+	}
 	// An answer that repeats the password at once shows a caller that cannot ask.
 	if cannotAsk := !a.login.CanAsk || samePassword(a.answer.Text, a.password); cannotAsk && a.caller.KeyboardOnly() && !a.caller.MayBeScripted() {
-		if a.phrase != "" && !a.locked {
+		if a.phrase != "" && !a.locked && (a.opened || a.vouched()) {
 			next = "Type your phrase and Enter, and then your password."
 		}
 		next += "\n" + useConsole

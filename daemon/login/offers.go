@@ -45,16 +45,19 @@ func (a *attempt) offer(step policy.Step) {
 	if !a.offersTraining(step) {
 		return
 	}
+	if a.plainSSH {
+		a.conn.Say(`To teach your profile how you type, connect with "keyrhythm ssh" next time.`)
+		return
+	}
 	a.oldKey = nil
 	collector := a.NewCollector(a.conn, a.password)
 	defer collector.Wipe()
-	err := ErrSkipped
+	var err error
 	if Checkable(a.password) {
 		a.conn.Say("To teach your profile how you type now, type your password a few more times.\nIf you are not its owner, or not now, press Enter.")
 		err = a.train(collector, policy.Password)
 	}
-	// Whoever skips the first offer may be a technician.
-	if a.phrase == "" && (err == nil || !Checkable(a.password)) {
+	if a.phrase == "" && (err == nil || errors.Is(err, ErrSkipped)) {
 		_ = a.offerPhrase(collector) // skipping it is the person's right
 	}
 }
@@ -76,7 +79,7 @@ func (a *attempt) confirms(message, prompt string) bool {
 }
 
 func (a *attempt) offerPhrase(collector *Collector) error {
-	a.conn.Say("A phrase lets you in when your password's typing does not.")
+	a.conn.Say("A phrase lets the account's owner in when their password's typing does not.")
 	return a.train(collector, policy.Phrase)
 }
 

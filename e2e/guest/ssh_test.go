@@ -58,7 +58,7 @@ func TestPlainClientIsToldWhatToDoAndTakesACode(t *testing.T) {
 	g := fresh(t)
 	client := g.shell("bob")
 	client.pastePassword(plainSSH).declineCode("keyrhythm ssh").fails()
-	client.pastePassword(plainSSH).giveCode(aliceCodes[0]).skipEntries().succeeds()
+	client.pastePassword(plainSSH).giveCode(aliceCodes[0]).succeeds()
 }
 
 func TestSSHPasswordMethod(t *testing.T) {
