@@ -1,4 +1,4 @@
-VERSION ?= 0.1.0
+VERSION ?= 0.2.0
 BUILD   ?= build
 DIST    ?= dist
 MAINTAINER ?= The keyrhythm authors <keyrhythm@example.org>

@@ -70,6 +70,20 @@ func TestAPauseEndsByItself(t *testing.T) {
 	m.expect(rig.AuthError, console(), m.impostor)
 }
 
+func TestAPauseIsNoPlaceToPractise(t *testing.T) {
+	needRoot(t)
+	m := enrolled(t)
+	m.cli("pause", "alice", "--for", "3d")
+	m.observe(console(), m.impostor)
+	for _, command := range []string{"status", "log"} {
+		shown, err := m.CLI(rig.Alice, command, "--json").Output()
+		if m.must(err); strings.Contains(string(shown), `"score"`) || strings.Contains(string(shown), "would-") {
+			t.Errorf("%s showed her:\n%s", command, shown)
+		}
+	}
+	m.expectReason("mismatch")
+}
+
 func TestEnforcingRootTakesAFlag(t *testing.T) {
 	m := newMachine(t)
 	_, err := m.Enroll(rig.Root, m.atKeyboard(rig.Password, m.owner))

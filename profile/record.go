@@ -87,6 +87,9 @@ type Decision struct {
 	Score      *float64  `json:"score,omitempty"`
 	Combined   *float64  `json:"combined,omitempty"`
 	Threshold  *float64  `json:"threshold,omitempty"`
+	// Uncounted marks a try that cost nothing, on an account where tries should.
+	// Its user is not shown how it went, or a thief could practise.
+	Uncounted bool `json:"uncounted,omitzero"`
 }
 
 // Record is all that the store holds for an account.

@@ -10,9 +10,12 @@ import (
 	"keyrhythm/profile"
 )
 
-func decisionsOf(record *profile.Record) []wire.Decision {
+func (r *request) decisionsOf(record *profile.Record) []wire.Decision {
 	decisions := []wire.Decision{}
 	for _, d := range record.Decisions() {
+		if d.Uncounted && !r.caller.Root {
+			d.Verdict, d.Reason, d.Score, d.Combined, d.Threshold = string(wire.Skipped), "not-enforced", nil, nil, nil
+		}
 		decisions = append(decisions, wire.Decision{
 			At: d.At, User: record.Name, Service: d.Service, TTY: d.TTY, RemoteHost: d.RemoteHost, Keyboard: d.Keyboard,
 			Verdict: wire.VerdictName(d.Verdict), Reason: d.Reason, Score: d.Score, Combined: d.Combined, Threshold: d.Threshold,
@@ -50,7 +53,7 @@ func (r *request) log() error {
 		}
 		_ = r.accounts.With(l.Identity, func(h *accounts.Held) error {
 			if h.Record != nil {
-				decisions = append(decisions, slices.DeleteFunc(decisionsOf(h.Record), func(d wire.Decision) bool { return d.At.Before(since) })...)
+				decisions = append(decisions, slices.DeleteFunc(r.decisionsOf(h.Record), func(d wire.Decision) bool { return d.At.Before(since) })...)
 			}
 			return nil
 		})

@@ -106,7 +106,7 @@ func (r *request) statusOf(h *accounts.Held) wire.Status {
 		Strictness: string(cmp.Or(record.Strictness, settings.Strictness.For(h.Name, record.Groups, ""))),
 		PhraseUse:  string(cmp.Or(record.Overrides.Phrase, settings.Phrase.For(h.Name, record.Groups, ""))), HasPhrase: record.HasPhrase,
 		Keyboards: append([]string{}, record.Keyboards...), CodesLeft: codes.Left(), EscrowLeft: escrow.Left(),
-		Enrolled: record.Enrolled.Truncate(time.Second), Recent: decisionsOf(record),
+		Enrolled: record.Enrolled.Truncate(time.Second), Recent: r.decisionsOf(record),
 	}
 	if h.State() == account.Paused {
 		status.PausedUntil = record.PausedUntil

@@ -231,6 +231,7 @@ func (a *attempt) note(record *profile.Record, now time.Time, step policy.Step) 
 		Keyboard: a.lastKeyboard, Verdict: string(a.verdictOf(step)), Reason: string(step.Reason),
 	}
 	if v := step.Verdict; v != nil {
+		decision.Uncounted = a.login.Observed && a.summary.Stage == account.StageConfirmed && a.state != account.Observed
 		decision.Score, decision.Combined, decision.Threshold = &v.Score, &v.Combined, &v.Threshold
 	}
 	name, reason := a.conn.Target.Name, journal.F("REASON", decision.Reason)
