@@ -165,7 +165,7 @@ func (r *request) consider(h *accounts.Held, incoming *profile.Record) (take boo
 	if local != nil {
 		loosens = loosens || local.Stage == account.StageConfirmed && incoming.Stage != account.StageConfirmed
 		loosens = compare(&change, &settings.Strictness, h, local.Strictness, incoming.Strictness) || loosens
-		loosens = compare(&change, &settings.Phrase, h, local.Overrides.Phrase, incoming.Overrides.Phrase) || loosens
+		loosens = compare(&change, &settings.Phrase, h, local.Phrase, incoming.Phrase) || loosens
 		if loosens && change.Before == change.After && h.State() == account.Paused {
 			change.After += " for longer"
 		}

@@ -104,7 +104,7 @@ func (r *request) statusOf(h *accounts.Held) wire.Status {
 	status := wire.Status{
 		Summary: summaryOf(listingOf(h), r.accounts.Disabled()), Description: r.describe(h), Detector: settings.Detector,
 		Strictness: string(cmp.Or(record.Strictness, settings.Strictness.For(h.Name, record.Groups, ""))),
-		PhraseUse:  string(cmp.Or(record.Overrides.Phrase, settings.Phrase.For(h.Name, record.Groups, ""))), HasPhrase: record.HasPhrase,
+		PhraseUse:  string(cmp.Or(record.Phrase, settings.Phrase.For(h.Name, record.Groups, ""))), HasPhrase: record.HasPhrase,
 		Keyboards: append([]string{}, record.Keyboards...), CodesLeft: codes.Left(), EscrowLeft: escrow.Left(),
 		Enrolled: record.Enrolled.Truncate(time.Second), Recent: r.decisionsOf(record),
 	}

@@ -181,7 +181,7 @@ func (a *attempt) policy() policy.Policy {
 }
 
 func (a *attempt) alwaysPhrase() bool {
-	return settingFor(a, a.summary.Overrides.Phrase, &a.settings.Phrase) == account.Always && a.purpose != toTest
+	return settingFor(a, a.summary.Phrase, &a.settings.Phrase) == account.Always && a.purpose != toTest
 }
 
 // obtainPassword asks for the password if no module has. No password is not a pass.
