@@ -36,11 +36,11 @@ static void answer(pam_handle_t *pamh, int fd, const struct reply *question)
 }
 
 /* Messages are shown despite PAM_SILENT: sudo sets it, and a refusal must say why. */
-enum result converse(pam_handle_t *pamh, int fd)
+enum result converse(pam_handle_t *pamh, int fd, int64_t timeout)
 {
 	struct reply reply;
 
-	for (int step = 0; step < MAX_STEPS && socket_receive(fd, &reply); step++) {
+	for (int step = 0; step < MAX_STEPS && socket_receive(fd, timeout, &reply); step++) {
 		if (reply.kind == KIND_DONE)
 			return reply.result;
 		if (reply.kind == KIND_INFO)

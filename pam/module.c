@@ -15,6 +15,9 @@
 #define PASSWORD_DATA "keyrhythm_password"       /* its password, since a factor may replace PAM_AUTHTOK */
 #define REACHED_DATA "keyrhythm_reached"         /* set if a password change has come to a line that is not early */
 
+/* How long the daemon has for each reply. A password change gets twice that, since it derives two keys. */
+enum { REPLY_MICROSECONDS = 2500000 };
+
 struct request {
 	enum operation operation;
 	enum flag flags;
@@ -100,7 +103,7 @@ static enum result ask_daemon(pam_handle_t *pamh, const struct request *request,
 	if (fd < 0)
 		return result;
 	if (send_hello(pamh, fd, request) && wait)
-		result = converse(pamh, fd);
+		result = converse(pamh, fd, request->operation == OP_CHANGE ? 2 * REPLY_MICROSECONDS : REPLY_MICROSECONDS);
 	close(fd);
 	return result;
 }

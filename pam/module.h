@@ -35,10 +35,10 @@ enum enforcement find_enforcement(const char *root, const char *user, const char
 /* socket.c */
 int socket_open(const char *root, bool wait);
 bool socket_send(int fd, struct frame *frame);
-bool socket_receive(int fd, struct reply *reply);
+bool socket_receive(int fd, int64_t timeout, struct reply *reply);
 
 /* converse.c */
-enum result converse(pam_handle_t *pamh, int fd);
+enum result converse(pam_handle_t *pamh, int fd, int64_t timeout);
 
 /* terminal.c */
 bool has_terminal(void);

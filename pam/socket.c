@@ -9,7 +9,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-enum { SEND_MICROSECONDS = 400000, REPLY_MICROSECONDS = 2500000 };
+enum { SEND_MICROSECONDS = 400000 };
 
 int socket_open(const char *root, bool wait)
 {
@@ -60,9 +60,9 @@ static bool receive_all(int fd, uint8_t *bytes, size_t size, int64_t deadline)
 	return true;
 }
 
-bool socket_receive(int fd, struct reply *reply)
+bool socket_receive(int fd, int64_t timeout, struct reply *reply)
 {
-	int64_t deadline = microseconds() + REPLY_MICROSECONDS;
+	int64_t deadline = microseconds() + timeout;
 	struct frame frame;
 	uint8_t *body = frame.bytes + LENGTH_SIZE;
 
