@@ -14,7 +14,11 @@ fi
 users=$(grep -Rls '^[^#]*pam_keyrhythm\.so' /etc/pam.d | grep -Ev '(~|\.(pam-old|bak|orig|dpkg-.*|rpm.*))$' | xargs)
 if [ -n "$users" ]; then
 	echo "keyrhythm: not removed, since nobody could then log in through $users" >&2
-	echo "hint: delete the pam_keyrhythm.so lines there, and try again" >&2
+	if [ -d /etc/authselect/custom/keyrhythm ]; then
+		echo 'hint: go back to your former profile with "authselect select", and try again' >&2
+	else
+		echo "hint: delete the pam_keyrhythm.so lines there, or disable their pam-auth-update profile, and try again" >&2
+	fi
 	exit 1
 fi
 
