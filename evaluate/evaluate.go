@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"keyrhythm/detector"
 	"keyrhythm/internal/hint"
 	"keyrhythm/policy"
 )
@@ -58,6 +59,9 @@ func newExperiment(data *Data, options Options) *experiment {
 	e := &experiment{Options: options, data: data, path: policy.Keyboard}
 	if options.PressesOnly {
 		e.path = policy.Terminal
+	}
+	if learned, ok := options.Policy.Detector.(detector.Learned); ok {
+		e.Policy.Detector = cached{learned}
 	}
 	e.recorded, e.unpaired = options.join(data)
 	e.timed = e.time(e.recorded)
