@@ -12,12 +12,12 @@ const (
 	// A step is how far Lenient and Strict move the threshold. Scores of presses alone lie closer together.
 	strictnessStep        = 0.6
 	pressesStrictnessStep = 0.3
-	// carryAllowance eases the threshold just after a password change. Carried
-	// statistics are so broad that hardly an owner would pass the usual one.
-	carryAllowance = 1.75
 	// An entry that is further over the threshold than worstLearned is never learned, even in a login
 	// that passes. For one from an earlier conversation, which may be a thief's, the limit is worstNearMiss.
 	worstLearned, worstNearMiss = 9, 2.5
+	// Nor may it be more than nearMissLead worse than the try that passed. An owner whose
+	// habits have moved passes narrowly, but one who follows a thief passes as well as ever.
+	nearMissLead = 4
 )
 
 // blankPrice is added to the score for each missing timing, or an impostor could hide their
@@ -67,9 +67,11 @@ func (s score) hasScript() bool { return !math.IsInf(s.script, -1) }
 // worstExcess is the higher of the two.
 func (s score) worstExcess() float64 { return max(s.excess(), s.scriptExcess()) }
 
-// nearMiss reports whether a try from an earlier conversation is close enough to learn. With
-// a phrase none is needed: the phrase vouches for the password that was typed before it.
-func (s score) nearMiss() bool { return s.phraseLength == 0 && s.worstExcess() <= worstNearMiss }
+// nearMiss reports whether a try from an earlier conversation is close enough to learn, given the excess of the password
+// that passed. With a phrase none is needed: the phrase vouches for the password that was typed before it.
+func (s score) nearMiss(passed float64) bool {
+	return s.phraseLength == 0 && s.worstExcess() <= worstNearMiss && s.excess() <= passed+nearMissLead
+}
 
 // foreign reports whether the entry is plainly not the owner's fresh typing.
 func (s score) foreign() bool { return s.screened != Match || s.worstExcess() > worstLearned }
@@ -85,9 +87,6 @@ func (p Policy) Prepare(history *History, path Path) *Examiner {
 		step = pressesStrictnessStep
 	}
 	e.scale, e.price = p.Detector.Scale(pressesOnly), blankPrice(len(e.usual), pressesOnly)
-	if history.syntheticCount() > 0 {
-		e.scale.Threshold += carryAllowance / float64(1+2*history.Len()) * e.scale.Unit
-	}
 	e.scale.Threshold -= p.Strictness.steps() * step * e.scale.Unit
 	return e
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"math"
 	"slices"
 
 	"keyrhythm/rhythm"
@@ -16,13 +17,19 @@ func (p Policy) Teach(profile *Profile, earlier, samples []Sample) {
 		Sample
 		variant int
 	}
+	passed := math.Inf(1)
+	for _, sample := range samples {
+		if s, ok := p.scoreSample(profile, sample, false); ok && sample.Text == Password && len(earlier) > 0 {
+			passed = s.excess()
+		}
+	}
 	var known []placement
 	var unknown []Sample
 	for i, sample := range slices.Concat(earlier, samples) {
 		indexes, seen := profile.candidates(sample, false)
 		best, index := p.bestOf(profile, indexes, seen)
 		switch {
-		case i < len(earlier) && !best.nearMiss():
+		case i < len(earlier) && !best.nearMiss(passed):
 		case len(indexes) > 0 && !best.foreign() && seen.Path == sample.Path:
 			known = append(known, placement{sample, index})
 		case i < len(earlier):

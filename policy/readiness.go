@@ -50,26 +50,36 @@ func (p *Profile) promoteLargest() {
 }
 
 const (
-	// readySize is how many of the latest entries are examined, and so how many are needed.
+	// readySize is how many entries are examined together, and so how many are needed.
 	readySize = 25
 	// coreSize is how many of them stand for the main typist. It is well under half, so that two who share evenly do not both get in.
 	coreSize = 9
 	// An account is shared if its worstCount least alike entries average more than sharedExcess, in the detector's units.
 	worstCount   = 5
-	sharedExcess = 1
+	sharedExcess = 1.2
 	// worstStray is the most that one of them counts, so that one stray entry does not make it shared.
 	worstStray = 8
 )
 
-// Readiness examines the password's main keyboard history. It takes the entries that
-// are most alike for one person's, and looks among the others for a second person.
+// Readiness examines the password's main keyboard history.
 func (p Policy) Readiness(profile *Profile) Readiness {
 	indexes := profile.onPath(Password, Keyboard)
 	if len(indexes) == 0 || len(profile[Password][indexes[0]].History.Entries) < readySize {
 		return TooFewEntries
 	}
 	entries := profile[Password][indexes[0]].History.Entries
-	core, others := splitCore(entries[len(entries)-readySize:])
+	// The account is examined at every login, so one run of entries would sooner or later pass by luck.
+	for _, back := range [...]int{0, 6, 12} {
+		if end := len(entries) - back; p.looksShared(entries[max(0, end-readySize):][:readySize]) {
+			return TwoTypists
+		}
+	}
+	return OneTypist
+}
+
+// looksShared takes the entries that are most alike for one person's, and looks among the others for a second person.
+func (p Policy) looksShared(entries []rhythm.Entry) bool {
+	core, others := splitCore(entries)
 	p.Strictness = Balanced
 	examiner := p.Prepare(&History{Entries: core}, Keyboard)
 	var excesses []float64
@@ -81,10 +91,7 @@ func (p Policy) Readiness(profile *Profile) Readiness {
 	for _, excess := range excesses[max(0, len(excesses)-worstCount):] {
 		total += min(excess, worstStray)
 	}
-	if total > worstCount*sharedExcess {
-		return TwoTypists
-	}
-	return OneTypist
+	return total > worstCount*sharedExcess
 }
 
 // splitCore finds the entry whose nearest neighbours are nearest, and parts those from the rest. Both keep their order.

@@ -69,7 +69,7 @@ func TestReadinessOnRecordedTyping(t *testing.T) {
 	for _, c := range []struct {
 		share       float64 // of the logins that are the second person's
 		least, most int     // accounts that become ready
-	}{{0, 0, 51}, {0.5, 0, 51}, {0.2, 0, 51}} {
+	}{{0, 33, 51}, {0.5, 0, 0}, {0.2, 0, 2}} {
 		var ready []int
 		for i := range people {
 			if after := readyAfter(logins, func(login int) rhythm.Entry {

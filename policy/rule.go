@@ -9,9 +9,6 @@ import (
 const (
 	// worstTry is the most that one entry can count against its streak, so that an owner can make up for a fumble.
 	worstTry = 3.0
-	// An entry whose script score leads by more than scriptLead counts as another person's too. Otherwise a
-	// script could play one text and a hand type the other, and each would make up for the other's score.
-	scriptLead = 2
 	// oneTextStep is how much further Strict and Lenient move the margin of a single text, where there is a phrase.
 	oneTextStep = 0.5
 	// A login name counts only in the person's favour, so that hiding it gains an impostor nothing:
@@ -29,10 +26,24 @@ type margins struct {
 	retry     float64 // is taken off both, times the logarithm of the tries: their mean has less luck in it than one has
 }
 
+type pathMargins struct {
+	person, script margins
+	// An entry whose script score leads by more than this counts as another person's too. Otherwise a
+	// script could play one text and a hand type the other, and each would make up for the other's score.
+	scriptLead float64
+}
+
 // phraseMargins are by Path. docs/model.md says how they were chosen.
-var phraseMargins = [...]struct{ person, script margins }{
-	Keyboard: {person: margins{one: 1.4, both: 1.6, retry: 0.6}, script: margins{one: 0.35, both: 0.75, retry: 0.25}},
-	Terminal: {person: margins{one: 1.2, both: 0.55, retry: 0.6}, script: margins{one: 1.5, both: 0.3, retry: 0.35}},
+var phraseMargins = [...]pathMargins{
+	Keyboard: {person: margins{one: 1.4, both: 1.6, retry: 0.6}, script: margins{one: 0.35, both: 0.75, retry: 0.25}, scriptLead: 2},
+	Terminal: {person: margins{one: 1.2, both: 0.5, retry: 0.6}, script: margins{one: 1.5, both: 0.3, retry: 0.35}, scriptLead: 0.5},
+}
+
+func (s score) margins() pathMargins {
+	if s.pressesOnly {
+		return phraseMargins[Terminal]
+	}
+	return phraseMargins[Keyboard]
 }
 
 // Verdict is the judgement of one try. Its numbers are always finite.
@@ -81,7 +92,11 @@ func (s Streak) with(scores []score) Streak {
 			tally.Script += min(next.scriptExcess(), worstTry)
 			fallthrough
 		default:
-			tally.Total += min(max(next.excess(), next.scriptExcess()-scriptLead), worstTry)
+			excess := next.excess()
+			if next.phraseLength > 0 {
+				excess = max(excess, next.scriptExcess()-next.margins().scriptLead)
+			}
+			tally.Total += min(excess, worstTry)
 		}
 		tally.Count++
 	}
@@ -93,16 +108,12 @@ func (s Streak) with(scores []score) Streak {
 func (p Policy) combine(streak Streak, last score) (person, script float64) {
 	passwords, phrases := streak.Texts[Password], streak.Texts[Phrase]
 	credit := nameWeight * streak.Texts[Name].Total
-	m := phraseMargins[Keyboard]
-	if last.pressesOnly {
-		m = phraseMargins[Terminal]
-	}
 	weight := min(max(float64(last.phraseLength)/evenPhrase, 1), 2)
 	excess := func(m margins, password, phrase float64) float64 {
 		n, k := float64(passwords.Count), float64(phrases.Count)
 		switch {
 		case n > 0 && k > 0:
-			return (password/n+weight*phrase/k)/(1+weight) + m.both - m.retry*math.Log(n+k-1)
+			return (password/n+weight*phrase/k)/(1+weight) + m.both - m.retry*math.Log(min(n+k, MaxRejections)-1)
 		case k > 0:
 			return phrase/k + m.one + p.Strictness.steps()*oneTextStep
 		case last.phraseLength > 0:
@@ -110,9 +121,9 @@ func (p Policy) combine(streak Streak, last score) (person, script float64) {
 		}
 		return (password - (n-1)*last.scale.Allowance) / n
 	}
-	person, script = excess(m.person, passwords.Total+credit, phrases.Total), math.Inf(-1)
+	person, script = excess(last.margins().person, passwords.Total+credit, phrases.Total), math.Inf(-1)
 	if last.hasScript() {
-		script = excess(m.script, passwords.Script+credit, phrases.Script)
+		script = excess(last.margins().script, passwords.Script+credit, phrases.Script)
 	}
 	return person, script
 }

@@ -136,6 +136,7 @@ func TestWhatAPassTeaches(t *testing.T) {
 		want           string
 	}{
 		{[]policy.Text{policy.Password}, 1, 4, "[101 104]"},
+		{[]policy.Text{policy.Password}, 1, -4, "[96]"},
 		{[]policy.Text{policy.Password}, 3, 10, "[]"},
 		{[]policy.Text{policy.Password, policy.Phrase}, 1, 4, "[104]"},
 	} {
