@@ -71,7 +71,7 @@ func TestFullDisk(t *testing.T) {
 	g.impostorFails(alicePassword)
 
 	alice := g.console(aliceConsole)
-	alice.pastePassword("sudo true").giveCode(aliceCodes[0]).skip(entryPrompt).succeeds()
+	alice.pastePassword("sudo true").giveCode(aliceCodes[0]).skipEntries().succeeds()
 	g.run("systemctl restart keyrhythmd")
 	alice.pastePassword("sudo true").giveCode(aliceCodes[0]).fails()
 }

@@ -51,13 +51,17 @@ func (t *terminal) giveEnoughEntries() *terminal {
 		}
 		t.answer(entryPrompt, t.g.owner.types(newPassword))
 	}
-	return t.skip(sixth)
+	t.prompt(sixth)
+	return t.skipEntries()
 }
 
-// skipEntries declines the offer to retrain.
+// skipEntries declines to give more entries, and then a phrase if one is offered.
 func (t *terminal) skipEntries() *terminal {
 	t.g.Helper()
-	return t.skip(entryPrompt)
+	if compile(phraseOffer).MatchString(t.skip(entryPrompt).expect(anyPrompt)) {
+		t.paste("")
+	}
+	return t
 }
 
 func TestPasswd(t *testing.T) {
@@ -77,9 +81,13 @@ func TestExpiredPasswordAtLogin(t *testing.T) {
 	getty := g.console(gettyConsole).login("alice", g.owner.types(alicePassword))
 	getty.answer(currentPrompt, g.owner.types(alicePassword))
 	getty.chooseNewPassword()
-	getty.giveEnoughEntries().prompt(shellPrompt)
-	g.ownerPasses(newPassword)
-	g.impostorFails(newPassword)
+	getty.prompt(shellPrompt) // login's 60 s leave no time for more entries
+
+	// Until the new password's rhythm is known, the phrase stands in for it.
+	getty.sudo(g.owner.types(newPassword)).givePhrase(g.owner).succeeds()
+	g.decidedFor("sudo", accepted, "match")
+	getty.sudo(g.impostor.types(newPassword)).rejectsPhrase().fails()
+	g.decidedFor("sudo", rejected, "mismatch")
 }
 
 func TestRootsPasswdThenTheOldPassword(t *testing.T) {

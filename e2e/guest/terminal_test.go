@@ -45,6 +45,11 @@ const (
 	shellPrompt    = `\w@guest:\S*[$#]$`
 )
 
+var anyPrompt = strings.Join([]string{
+	loginPrompt, passwordPrompt, againPrompt, codePrompt, phrasePrompt, retryPrompt,
+	entryPrompt, `Phrase \d of 5:$`, unlockPrompt, shellPrompt,
+}, "|")
+
 func (t *terminal) screen() string {
 	t.g.Helper()
 	var text string
@@ -67,9 +72,7 @@ func (t *terminal) expect(pattern string) string {
 // pattern. So a wrong outcome fails at once.
 func (t *terminal) prompt(pattern string) string {
 	t.g.Helper()
-	anyPrompt := strings.Join([]string{loginPrompt, passwordPrompt, againPrompt, codePrompt, phrasePrompt, retryPrompt,
-		entryPrompt, `Phrase \d of 5:$`, unlockPrompt, shellPrompt, pattern}, "|")
-	screen := t.expect(anyPrompt)
+	screen := t.expect(anyPrompt + "|" + pattern)
 	t.g.match(screen, pattern)
 	return screen
 }
