@@ -33,13 +33,22 @@ type CodeSet struct {
 	Digests [codesIssued]Digest
 }
 
-const statesOffset = 1 + 8
+const (
+	statesOffset  = 1 + 8
+	digestsOffset = statesOffset + codesIssued
+	codeSetSize   = digestsOffset + codesIssued*sha256.Size
+)
 
 // Left counts the codes that are not spent.
 func (s *CodeSet) Left() int { return bytes.Count(s.States[:], []byte{unspent}) }
 
+// encode and decodeCodes do without encoding/binary's reflection, which would be most of a large report's time.
 func (s *CodeSet) encode() []byte {
-	encoded, _ := binary.Append(nil, binary.BigEndian, s) // the type has a fixed size
+	encoded := binary.BigEndian.AppendUint64(append(make([]byte, 0, codeSetSize), s.Version), uint64(s.Issued))
+	encoded = append(encoded, s.States[:]...)
+	for _, digest := range s.Digests {
+		encoded = append(encoded, digest[:]...)
+	}
 	return encoded
 }
 
@@ -47,17 +56,16 @@ func noCodes() CodeSet { return CodeSet{Version: codesVersion} }
 
 // decodeCodes keeps the codes that a file cut short still has whole.
 func decodeCodes(encoded []byte) (set CodeSet, whole bool) {
-	padded := make([]byte, binary.Size(set))
-	copy(padded, encoded)
-	if _, err := binary.Decode(padded, binary.BigEndian, &set); err != nil || set.Version != codesVersion {
+	if len(encoded) < digestsOffset || encoded[0] != codesVersion {
 		return noCodes(), false
 	}
-	for i := range set.States {
-		if len(encoded) < statesOffset+codesIssued+(i+1)*sha256.Size {
+	set = CodeSet{Version: codesVersion, Issued: int64(binary.BigEndian.Uint64(encoded[1:])), States: [codesIssued]byte(encoded[statesOffset:])}
+	for i := range set.Digests {
+		if copy(set.Digests[i][:], encoded[min(digestsOffset+i*sha256.Size, len(encoded)):]) < sha256.Size {
 			set.States[i] = spent
 		}
 	}
-	return set, len(encoded) == len(padded)
+	return set, len(encoded) == codeSetSize
 }
 
 // Holds reports whether a code is one of the set's, and whether it is unspent.
