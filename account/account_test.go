@@ -97,7 +97,7 @@ func TestAMarkerAgreesWithTheStateAtAnyLaterTime(t *testing.T) {
 		a, s := drawAccount(t), drawSettings(t)
 		later := now.Add(time.Duration(rapid.IntRange(0, 20).Draw(t, "half hours")) * 30 * time.Minute)
 		state := a.State(s, later)
-		refuses := a.Marker(s, now).ForChange(later).At(later) == Enforce
+		refuses := a.Marker(s, now).Strictest(later).At(later) == Enforce
 		if refuses != (state == Enforced || state == Locked || state == Overdue) {
 			t.Fatalf("the account is %s, and the module refuses: %t", state, refuses)
 		}

@@ -19,12 +19,12 @@ func FirstSeen(id Identity, groups []string, s Settings, now time.Time) (Account
 
 // Wanted is false for an account that is being learned though the configuration no longer asks for it.
 func (a *Account) Wanted(s Settings) bool {
-	return a.Stage != StageLearning || s.AutoEnroll || a.required(s)
+	return a.Stage != StageLearning || s.AutoEnroll || a.Required(s)
 }
 
 // Seen starts the grace period, at the first login since the account came to be required.
 func (a *Account) Seen(s Settings, now time.Time) {
-	if a.required(s) && a.Stage != StageConfirmed && a.RequiredSince.IsZero() {
+	if a.Required(s) && a.Stage != StageConfirmed && a.RequiredSince.IsZero() {
 		a.RequiredSince = now
 	}
 }
@@ -72,6 +72,7 @@ func (a *Account) ExtendGrace(s Settings, now time.Time) {
 	if deadline.Before(now) {
 		deadline = now
 	}
+	a.Unlock()
 	a.GraceUntil = deadline.Add(max(s.Grace, 24*time.Hour))
 }
 
@@ -88,7 +89,7 @@ func (a *Account) Rename(id Identity) {
 func (a *Account) Adopt(marker Marker, s Settings, now time.Time) {
 	a.Confirm()
 	a.Resume()
-	if rule := marker.strictest(now); rule.Enforcement == Pause {
+	if rule := marker.Strictest(now); rule.Enforcement == Pause {
 		a.Pause(time.Unix(rule.Until, 0))
 	}
 	for _, mode := range []Mode{"", ModeEnforce} {

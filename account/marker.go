@@ -104,10 +104,8 @@ func (m Marker) For(service string) Rule {
 	return m.Rule
 }
 
-// ForChange returns the rule for a password change, which no service's exception loosens.
-func (m Marker) ForChange(now time.Time) Rule { return m.strictest(now) }
-
-func (m Marker) strictest(now time.Time) Rule {
+// Strictest returns the rule that has typing checked soonest. It holds for a password change, which no exception loosens.
+func (m Marker) Strictest(now time.Time) Rule {
 	strictest := m.Rule
 	for _, rule := range m.Services {
 		if rule.checksFrom(now) < strictest.checksFrom(now) {
@@ -120,7 +118,7 @@ func (m Marker) strictest(now time.Time) Rule {
 // Stricter reports whether the marker has typing checked sooner than the other does, anywhere.
 func (m Marker) Stricter(other Marker, now time.Time) bool {
 	sooner := func(rule, than Rule) bool { return rule.checksFrom(now) < than.checksFrom(now) }
-	return sooner(m.Rule, other.Rule) || sooner(m.strictest(now), other.strictest(now))
+	return sooner(m.Rule, other.Rule) || sooner(m.Strictest(now), other.Strictest(now))
 }
 
 // Equal reports whether two markers say the same.
@@ -130,7 +128,7 @@ func (m Marker) Equal(other Marker) bool {
 
 // State is the most that can be said of an account from its marker alone.
 func (m Marker) State(now time.Time) State {
-	switch rule := m.strictest(now); {
+	switch rule := m.Strictest(now); {
 	case rule.Enforcement == Grace && rule.At(now) == Enforce:
 		return Overdue
 	case rule.At(now) == Enforce:

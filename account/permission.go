@@ -35,7 +35,7 @@ func (a *Account) Permit(action Action, s Settings, now time.Time) Permission {
 	confirmed := a.Stage == StageConfirmed
 	leaves := action == Delete || action == PauseCheck || action == Replace && confirmed
 	switch {
-	case leaves && a.required(s):
+	case leaves && a.Required(s):
 		return IsRequired
 	case leaves && !s.SelfService:
 		return RootOnly

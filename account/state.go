@@ -47,7 +47,7 @@ func (a *Account) unpaused(s Settings, now time.Time) State {
 		return Overdue
 	}
 	switch {
-	case a.Stage == StageLearning && a.Progress.Obstacle() == "":
+	case a.Learned():
 		return Ready
 	case a.Stage == StageLearning:
 		return Learning
@@ -61,9 +61,12 @@ func (a *Account) unpaused(s Settings, now time.Time) State {
 	return Enforced
 }
 
+// Learned reports whether ordinary logins have built a profile that can be relied on.
+func (a *Account) Learned() bool { return a.Stage == StageLearning && a.Progress.Obstacle() == "" }
+
 // Deadline is when an account that is required to enroll must have finished.
 func (a *Account) Deadline(s Settings) (deadline time.Time, required bool) {
-	if !a.required(s) || a.Stage == StageConfirmed || a.RequiredSince.IsZero() {
+	if !a.Required(s) || a.Stage == StageConfirmed || a.RequiredSince.IsZero() {
 		return time.Time{}, false
 	}
 	if deadline = a.RequiredSince.Add(s.Grace); a.GraceUntil.After(deadline) {
@@ -72,7 +75,8 @@ func (a *Account) Deadline(s Settings) (deadline time.Time, required bool) {
 	return deadline.Truncate(time.Second), true
 }
 
-func (a *Account) required(s Settings) bool { return s.Required && a.UID != 0 }
+// Required reports whether the account must stay enrolled. Root never must.
+func (a *Account) Required(s Settings) bool { return s.Required && a.UID != 0 }
 
 // modes returns the account's mode, and the services where it differs.
 func (a *Account) modes(s Settings) (Mode, map[string]Mode) {
@@ -85,6 +89,11 @@ func (a *Account) modes(s Settings) (Mode, map[string]Mode) {
 func (a *Account) enforcedAnywhere(s Settings) bool {
 	mode, services := a.modes(s)
 	return mode == ModeEnforce || slices.Contains(slices.Collect(maps.Values(services)), ModeEnforce)
+}
+
+// GuardsPassword reports whether a change of the password needs what a login needs.
+func (s State) GuardsPassword() bool {
+	return s == Paused || s == Enforced || s == Locked || s == Damaged
 }
 
 // Teaching says which logins the profile learns from.

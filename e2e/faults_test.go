@@ -90,9 +90,10 @@ func TestADamagedRecordAffectsOnlyItsAccount(t *testing.T) {
 	if health, _ := client.Health(m.Root); !slices.Equal(health.Damaged, []string{"alice"}) {
 		t.Errorf("health: %+v", health)
 	}
-	if output := m.cli("export"); !strings.Contains(output, "left out: alice") || !strings.Contains(output, "\nbob ") {
+	if output := m.cliFails(rig.Root, "left out: alice", "export"); !strings.Contains(output, "\nbob ") || !strings.Contains(output, "\nend\n") {
 		t.Errorf("export: %.300s", output)
 	}
+	m.cliFails(rig.Root, "the others are in "+backup+".partial", "export", "-o", backup)
 	m.cli("import", backup)
 	m.expect(rig.Success, console(), m.owner)
 }

@@ -122,13 +122,10 @@ func TestThePhraseAnswersAPasswordThatChangedElsewhere(t *testing.T) {
 				asked := 0
 				for range 8 {
 					owner := p.theOwner(password)
-					if owner.trains = call.RemoteHost != ""; !owner.getsIn(call) {
-						t.Fatalf("refused:\n%s", owner.screen())
-					}
+					owner.mustGetIn(call)
 					asked += strings.Count(owner.screen(), rig.Phrase)
 				}
-				// A password is relied on after five entries, which ssh gives only when asked.
-				want := map[bool]int{false: 5, true: 1}[call.RemoteHost != ""]
+				want := 5 // entries, after which a password is relied on
 				if name != "ordinary" {
 					want = 8
 				}

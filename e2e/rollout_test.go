@@ -184,9 +184,11 @@ func TestAnOverdueProfileThatWasLearnedCannotBeTakenOver(t *testing.T) {
 	p.theOwner(rig.Password).mustGetIn(console())
 	p.learn()
 	p.must(p.StepClock(3 * day))
-	for range 3 {
+	for range 10 {
 		p.theThief(rig.Password).mustBeRefused(console())
 	}
+	p.expect(rig.AuthError, console(), p.owner, "keyrhythm grant") // his tries add up, and run out
+	p.cli("unlock", "alice")
 	if thief := p.theThief(rig.Password); thief.pasting(console()) != rig.AuthError {
 		t.Fatalf("a paste:\n%s", thief.screen())
 	}
@@ -205,6 +207,9 @@ func TestATrialIsNoWayOutOfBeingRequired(t *testing.T) {
 	p.theThief(rig.Password).enrolls(rig.Alice) // a rhythm that she will never match
 	p.must(p.StepClock(2 * time.Hour))
 	p.expect(rig.AuthError, console(), p.owner, "must enroll")
+	if status := p.status(); status.Entries != 10 || !status.HasPhrase {
+		t.Errorf("the profile was dropped with nothing to replace it: %+v", status.Summary)
+	}
 	p.finishing().mustGetIn(console())
 	p.expectGuarded(rig.Password)
 }

@@ -124,6 +124,25 @@ func TestAFalseEnrollmentLocksNobodyOut(t *testing.T) {
 	m.sit(rig.Alice, "delete").ends(true, "no longer enrolled")
 }
 
+func TestPasswdDoesNotMakeAFalseEnrollmentTrue(t *testing.T) {
+	needRoot(t)
+	m := newMachine(t)
+	m.enrollAlone()
+	m.must(m.SetPassword("alice", "real7Walnuts"))
+	m.expect(rig.Success, withPassword(m.passwd(newPassword, m.owner), "real7Walnuts"), nil)
+	m.must(m.Settle())
+	m.observe(withPassword(console(), newPassword), m.owner)
+	m.expectState("trial")
+}
+
+func TestNoCodeIsSpentOnACommandThatCannotWorkFromAfar(t *testing.T) {
+	needRoot(t)
+	m := enrolled(t)
+	m.must(m.SetSeat(rig.Bob.UID))
+	m.cliFails(rig.Alice, "only root's timings", "phrase")
+	m.cliFails(rig.Alice, "only root's timings", "enroll", "--add")
+}
+
 func TestChangingAProfileNeedsWhatALoginNeeds(t *testing.T) {
 	needRoot(t)
 	for _, args := range [][]string{{"delete"}, {"pause", "--for", "1d"}, {"recovery"}, {"enroll", "--no-phrase"}, {"enroll", "--add"}} {

@@ -36,6 +36,15 @@ func TestAnExemptServiceIsLeftAloneAndChangesNothing(t *testing.T) {
 	m.expect(rig.Unavailable, through("cup", console()), nil)
 }
 
+func TestStatusNamesEveryWaiver(t *testing.T) {
+	m := enrolled(t)
+	m.must(m.Configure("remote = 'skip'\nwithout_password = 'skip'\nremote_for.service.sudo = 'deny'"))
+	const want = "enforced; not checked when remote; refused at sudo when remote; not checked where no password is asked for"
+	if got := m.status().Description; got != want {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestModeGoesByUserThenGroupThenService(t *testing.T) {
 	m := enrolled(t)
 	m.must(m.Write("/etc/group", "users:x:100:\npilots:x:102:alice\n"))

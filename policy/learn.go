@@ -29,7 +29,7 @@ func (p Policy) Teach(profile *Profile, earlier, samples []Sample) {
 		indexes, seen := profile.candidates(sample, false)
 		best, index := p.bestOf(profile, indexes, seen)
 		switch {
-		case i < len(earlier) && !best.nearMiss(passed):
+		case sample.OldPassword, i < len(earlier) && !best.nearMiss(passed):
 		case len(indexes) > 0 && !best.foreign() && seen.Path == sample.Path:
 			known = append(known, placement{sample, index})
 		case i < len(earlier):

@@ -22,6 +22,8 @@ type Login struct {
 	CanTime       bool   // and the answer's typing can be timed
 	PasswordTimed bool   // an ssh client has timed the password already, and sends that when asked
 	Candid        bool   // even a first rejection says why
+	NoCodes       bool   // the account has none yet
+	MustEnroll    bool   // and has no typing to be judged by either
 	AlwaysPhrase  bool
 	Fallback      bool // another PAM module takes over where there is doubt
 
@@ -50,7 +52,7 @@ type Evidence struct {
 	Path    Path
 	Samples []Sample // in the order typed
 	Missing Reason   // why there is none
-	Voucher Reason   // RecoveryCode, EscrowCode, OtherFactor or AlreadyPassed, once verified
+	Voucher Reason   // RecoveryCode, EscrowCode, OtherFactor, JustEnrolled or AlreadyPassed, once verified
 }
 
 // Action is what to do next.
@@ -120,6 +122,8 @@ func (l *Login) decide(s Standing, e Evidence) Step {
 		return end(Refuse, cmp.Or(s.Obstacle, WrongPassword))
 	case e.Voucher != "":
 		return end(Accept, e.Voucher)
+	case l.MustEnroll:
+		return end(Refuse, cmp.Or(s.Obstacle, MustEnroll))
 	}
 
 	step := l.judge(s, e)
@@ -174,7 +178,9 @@ func (l *Login) judge(s Standing, e Evidence) Step {
 	}
 	if !slices.ContainsFunc(scores, func(s score) bool { return s.text != Name }) {
 		step.Reason = cmp.Or(e.Missing, NoHistory)
-		if l.asked == 0 {
+		// An ssh client's timing costs the person nothing, and is how a new password is learned there.
+		fetch := e.Missing == NotYetTimed && l.PasswordTimed && hasPhrase && s.NoPassword != Uncheckable
+		if l.asked == 0 && !fetch || len(e.Samples) > 0 {
 			step.Reason = cmp.Or(s.NoPassword, step.Reason)
 		}
 		return step
@@ -198,7 +204,7 @@ func (l *Login) escalate(s Standing, step Step) Step {
 	if step.Verdict == nil && l.asked > 0 {
 		l.unusable++
 	}
-	if step.Request = l.request(s, step); step.Request != 0 {
+	if step.Request = l.request(s, step); step.Request != 0 && (step.Request != ForCode || !l.NoCodes) {
 		step.Action = Ask
 		l.asked++
 		l.askedForCode = l.askedForCode || step.Request == ForCode || step.Request == ForOldPassword
@@ -228,7 +234,7 @@ func (l *Login) request(s Standing, step Step) Request {
 	hasPhrase := s.Profile.CanJudge(Phrase, step.Path)
 	passwordServes := s.NoPassword == "" && !l.passwordUseless && s.Profile.has(Password, step.Path, !hasPhrase)
 	switch {
-	case step.Reason == NotYetTimed && passwordServes && (!hasPhrase || l.PasswordTimed):
+	case step.Reason == NotYetTimed && (hasPhrase && l.PasswordTimed || !hasPhrase && passwordServes):
 		return ForPassword
 	case hasPhrase && l.Fallback && streak.Texts[Phrase].Count > 0 && l.asked > 0:
 		return 0 // the other factor is quicker than more typing

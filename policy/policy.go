@@ -53,6 +53,8 @@ type Sample struct {
 	Text  Text
 	Path  Path
 	Entry rhythm.Entry
+	// OldPassword marks an entry of a password that has been replaced. It is evidence, but teaches nothing.
+	OldPassword bool
 
 	// These are only for Keyboard.
 	Keys     []uint16

@@ -11,6 +11,7 @@ const (
 	Granted       Reason = "root-grant"
 	OtherFactor   Reason = "other-factor"
 	ScreenUnlock  Reason = "console-unlock"
+	JustEnrolled  Reason = "just-enrolled"  // an overdue account has finished enrolling in this conversation
 	AlreadyPassed Reason = "already-passed" // on the same PAM handle, as when a password has expired
 )
 

@@ -28,7 +28,7 @@ type Store struct {
 	scrubbing sync.RWMutex // keeps every transaction out while free pages are zeroed
 
 	mu      sync.Mutex
-	unsaved map[string]encodedRecord // what is staged, or the disk would not take
+	unsaved map[string]encodedRecord // what waits to be written, or the disk would not take
 	fault   error                    // the latest failure, until a write succeeds
 }
 
@@ -166,13 +166,13 @@ func (s *Store) Put(records ...*Record) error {
 func (s *Store) Keep(record *Record) error {
 	err := s.Put(record)
 	if err != nil {
-		s.Stage(record)
+		s.PutInMemory(record)
 	}
 	return err
 }
 
-// Stage puts a record in force without writing it yet.
-func (s *Store) Stage(record *Record) {
+// PutInMemory puts a record in force without writing it yet.
+func (s *Store) PutInMemory(record *Record) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.unsaved[record.Name] = encodeRecord(record)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -26,18 +27,19 @@ func exportCommand() *cobra.Command {
 		Short:   "Write sealed profiles, everyone's by default, for a backup or another machine",
 		Example: "  sudo keyrhythm export --output profiles.txt",
 		RunE: func(_ *cobra.Command, args []string) error {
-			if output == "" || output == "-" {
-				return export(os.Stdout, args)
+			if output != "" && output != "-" {
+				return exportToFile(output, args)
 			}
-			return writeAtomically(output, func(file io.Writer) error { return export(file, args) })
+			damaged, err := export(os.Stdout, args)
+			return cmp.Or(err, leftOut(damaged, ""))
 		},
 	}
 	command.Flags().StringVarP(&output, "output", "o", "", "write to this file, readable by its owner alone, not to standard output")
 	return command
 }
 
-// writeAtomically leaves an earlier backup as it was unless the new one is whole.
-func writeAtomically(path string, write func(io.Writer) error) error {
+// exportToFile leaves an earlier backup as it was unless the new one is whole. It may hold the only copy of a damaged profile.
+func exportToFile(path string, users []string) error {
 	if node, err := os.Lstat(path); err == nil && !node.Mode().IsRegular() {
 		return hint.New(path+" is not a regular file", "name a file, or leave out --output and use a pipe")
 	}
@@ -46,24 +48,43 @@ func writeAtomically(path string, write func(io.Writer) error) error {
 		return hint.New(err.Error(), "name a file in a folder that you can write to")
 	}
 	defer func() { _ = os.Remove(file.Name()) }()
-	if err := errors.Join(write(file), file.Sync(), file.Close()); err != nil {
+	damaged, err := export(file, users)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return err
 	}
-	return os.Rename(file.Name(), path)
+	if len(damaged) > 0 {
+		path += ".partial"
+	}
+	return cmp.Or(os.Rename(file.Name(), path), leftOut(damaged, "; the others are in "+path))
 }
 
-func export(file io.Writer, users []string) error {
+func leftOut(damaged []string, others string) error {
+	if len(damaged) == 0 {
+		return nil
+	}
+	return hint.New("these profiles are damaged and were left out: "+strings.Join(damaged, ", ")+others,
+		"import them from an earlier backup, enroll them again, or delete them")
+}
+
+func export(file io.Writer, users []string) (damaged []string, err error) {
 	out := exportfile.NewWriter(file)
+	add := func(backup wire.Backup) error {
+		if len(backup.Profile) == 0 {
+			damaged = append(damaged, backup.User)
+			return nil
+		}
+		return out.Add(backup)
+	}
 	for i := range max(len(users), 1) {
 		r, err := request(users[i:], wire.Command{Action: wire.ActionExport, Everyone: len(users) == 0})
 		if err == nil {
-			err = client.Export(r, out.Add)
+			err = client.Export(r, add)
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return out.Close()
+	return damaged, out.Close()
 }
 
 func importCommand() *cobra.Command {

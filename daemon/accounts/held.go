@@ -99,8 +99,8 @@ func (h *Held) Save() {
 	}
 }
 
-// Stage is Save, except that the write is left to Flush.
-func (h *Held) Stage() { h.accounts.Store.Stage(h.Record) }
+// SaveInMemory is Save, except that the write is left to Flush.
+func (h *Held) SaveInMemory() { h.accounts.Store.PutInMemory(h.Record) }
 
 // Flush writes a record that lives only in memory.
 func (a *Accounts) Flush(id account.Identity) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"keyrhythm/daemon/journal"
+	"keyrhythm/policy"
 	"keyrhythm/profile"
 )
 
@@ -48,6 +49,7 @@ func (u *Unsealed) Reseal(record *profile.Record, key *profile.Key) error {
 	if key == nil {
 		return nil
 	}
+	record.HasPhrase = u.CanJudge(policy.Phrase, policy.Keyboard) // one whose key is lost is as good as none
 	return record.SealPassword(key, u.Secret)
 }
 

@@ -10,6 +10,7 @@ import (
 	"keyrhythm/account"
 	"keyrhythm/daemon/accounts"
 	"keyrhythm/daemon/login"
+	"keyrhythm/internal/config"
 	"keyrhythm/policy"
 	"keyrhythm/profile"
 )
@@ -40,7 +41,10 @@ func (r *request) describe(h *accounts.Held) string {
 		text += fmt.Sprintf(", but %s before %s needs only the password", login, at(time.Unix(grant.Until, 0)))
 	}
 	for _, service := range slices.Sorted(maps.Keys(h.Marker.Services)) {
-		text += fmt.Sprintf("; %s at %s", pastTense[h.Marker.Services[service].At(h.Now)], service)
+		text += fmt.Sprintf("; %s at %s", enforcementWords[h.Marker.Services[service].At(h.Now)], service)
+	}
+	if h.Record != nil && h.Marker.State(h.Now) == account.Enforced {
+		text += r.describeWaivers(h.Record)
 	}
 	if r.accounts.Disabled() {
 		return "disabled, since /etc/keyrhythm/disabled exists; without it: " + text
@@ -48,7 +52,25 @@ func (r *request) describe(h *accounts.Held) string {
 	return text
 }
 
-var pastTense = map[account.Enforcement]string{
+func (r *request) describeWaivers(record *profile.Record) (text string) {
+	settings := r.accounts.Settings()
+	words := map[config.Remote]string{config.Skip: "not checked", config.Verify: "checked", config.Deny: "refused"}
+	usual := settings.Remote.For(record.Name, record.Groups, "")
+	if usual != config.Verify {
+		text += "; " + words[usual] + " when remote"
+	}
+	for _, service := range slices.Sorted(maps.Keys(settings.Remote.Service)) {
+		if rule := settings.Remote.For(record.Name, record.Groups, service); rule != usual {
+			text += fmt.Sprintf("; %s at %s when remote", words[rule], service)
+		}
+	}
+	if settings.WithoutPassword == config.SkipCheck {
+		text += "; not checked where no password is asked for"
+	}
+	return text
+}
+
+var enforcementWords = map[account.Enforcement]string{
 	account.Exempt: "not checked", account.Observe: "observed", account.Converse: "observed", account.Enforce: "enforced",
 }
 
@@ -58,7 +80,7 @@ func describeState(h *accounts.Held) string {
 	case state == account.Damaged:
 		return "damaged, so typing cannot be checked"
 	case h.MarkerIsStale():
-		return string(state) + ", since its marker cannot be written"
+		return string(state) + ", since the disk would not take the change that enforces it"
 	case state == account.Learning:
 		return "learning from logins, and refusing none; not ready, since " + obstacles[record.Progress.Obstacle()]
 	case state == account.Ready:

@@ -157,6 +157,9 @@ func (r *request) setPhrase() error {
 
 // extend collects a whole enrollment of one text, and adds it to the profile once prepare has made room.
 func (r *request) extend(action account.Action, text policy.Text, introduction string, prepare func(*accounts.Unsealed, *login.Collector, policy.Path)) error {
+	if !r.caller.Local && !r.caller.PeerIsRoot { // no trial follows, so false timings could lock the owner out
+		return hint.New("only root's timings are believed away from this machine's keyboard", useSudo)
+	}
 	right, err := r.authorize(action, true)
 	if err != nil {
 		return err

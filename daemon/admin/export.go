@@ -2,7 +2,6 @@ package admin
 
 import (
 	"bufio"
-	"strings"
 
 	"keyrhythm/daemon/accounts"
 	"keyrhythm/daemon/caller"
@@ -20,20 +19,15 @@ func (r *request) export() error {
 		return accounts.NotEnrolled(caller.Printable(r.target.Name))
 	}
 	out := bufio.NewWriterSize(r.conn, 1<<16)
-	var unreadable []string
 	for _, l := range all {
-		var backup wire.Backup
-		err := r.accounts.With(l.Identity, func(h *accounts.Held) error {
-			err := h.Readable()
-			if err == nil {
-				encoded := profile.Backup{Record: h.Record, Codes: r.accounts.Codes.Get(h.Name), Escrow: r.accounts.Escrow.Get(h.Name)}.Encode()
-				backup = wire.Backup{User: h.Name, UID: h.UID, Profile: encoded}
+		backup := wire.Backup{User: l.Name, UID: l.UID} // with no profile if it is damaged
+		_ = r.accounts.With(l.Identity, func(h *accounts.Held) error {
+			if h.Record != nil {
+				backup.Profile = profile.Backup{Record: h.Record, Codes: r.accounts.Codes.Get(h.Name), Escrow: r.accounts.Escrow.Get(h.Name)}.Encode()
 			}
-			return err
+			return nil
 		})
-		if err != nil { // one damaged record must not cost everyone else their backup
-			unreadable = append(unreadable, l.Name)
-		} else if err := wire.WriteBackup(out, backup); err != nil {
+		if err := wire.WriteBackup(out, backup); err != nil {
 			return err
 		}
 	}
@@ -43,9 +37,6 @@ func (r *request) export() error {
 	if r.Everyone {
 		r.target.Name = ""
 	}
-	r.logAction(r.target.Name, login.Plural(len(all)-len(unreadable), "account"))
-	if len(unreadable) > 0 {
-		r.conn.Say("these profiles are damaged and were left out: " + strings.Join(unreadable, ", "))
-	}
+	r.logAction(r.target.Name, login.Plural(len(all), "account"))
 	return nil
 }

@@ -24,7 +24,7 @@ func (r *request) report() error {
 		own, codes := settings.For(l.Name, l.Groups), r.accounts.Codes.Get(l.Name)
 		outcomes := func(outcome profile.Outcome) int { return strings.Count(l.Lately, string(outcome)) }
 		rows[i] = wire.ReportRow{
-			User: l.Name, State: summaryOf(l, disabled).State, Required: own.Required && l.UID != 0, HasPhrase: l.HasPhrase,
+			User: l.Name, State: summaryOf(l, disabled).State, Required: l.Required(own), HasPhrase: l.HasPhrase,
 			Logins: len(l.Lately), Asked: outcomes(profile.AskedForMore), Refused: outcomes(profile.Refused), Recovered: outcomes(profile.Recovered),
 			CodesLeft: codes.Left(), ToDo: toDo(l.Summary, l.state, codes.Left()),
 		}

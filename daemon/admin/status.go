@@ -121,7 +121,7 @@ func (r *request) statusOf(h *accounts.Held) wire.Status {
 	}
 	switch {
 	case h.MarkerIsStale():
-		status.Problem = `The account should be enforced, but its marker cannot be written. Run "sudo keyrhythm doctor".`
+		status.Problem = `The account should be enforced, but the disk would not take that change. Run "sudo keyrhythm doctor".`
 	case h.Identity != r.target && r.target.UID != account.NoUID:
 		what, next := login.Explain(policy.Renamed)
 		status.Problem = what + " " + next

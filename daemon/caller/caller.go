@@ -21,6 +21,7 @@ type Caller struct {
 	PeerIsRoot bool   // so its claims and timings are believed
 	RealUID    uint32 // who ran it: su, sudo and passwd are setuid
 	Root       bool   // root ran it
+	PID        int32
 
 	Remote   bool // known to be somewhere else
 	Local    bool // keys typed on this machine can vouch for it; never also Remote
@@ -51,7 +52,7 @@ func (m Machine) IsRoot(uid uint32) bool { return uid == 0 || uid == m.Superuser
 // Identify judges a peer.
 func (m Machine) Identify(peer *unix.Ucred, hello *wire.Hello) Caller {
 	c := Caller{
-		PeerIsRoot: m.IsRoot(peer.Uid), RealUID: peer.Uid,
+		PeerIsRoot: m.IsRoot(peer.Uid), RealUID: peer.Uid, PID: peer.Pid,
 		Service: Printable(hello.Service), TTY: Printable(hello.TTY),
 		RemoteHost: Printable(hello.RemoteHost), Requester: Printable(hello.Requester),
 	}

@@ -35,9 +35,7 @@ type Conn struct {
 	Caller caller.Caller
 	Target account.Identity // the account asked about
 
-	// These are on the clock of key events.
-	Began time.Duration
-	Asked time.Duration // when the latest answer was handed over
+	Asked time.Duration // when the latest answer was handed over, on the clock of key events
 
 	// Meanwhile is run once the next question has been sent, while the person types.
 	Meanwhile func()
@@ -54,8 +52,7 @@ type Conn struct {
 
 // New starts a conversation. It must be wiped.
 func New(socket *net.UnixConn) *Conn {
-	now := capture.Now()
-	return &Conn{socket: socket, Began: now, Asked: now}
+	return &Conn{socket: socket, Asked: capture.Now()}
 }
 
 // Greet reads the peer's hello, and has it identified.

@@ -29,7 +29,9 @@ func (c *Conn) show(refusing bool) {
 	for text != "" && !c.closed {
 		end := len(text)
 		if end > longestText {
-			end = max(strings.LastIndexByte(text[:longestText], '\n'), 1)
+			if end = strings.LastIndexByte(text[:longestText], '\n'); end <= 0 {
+				end = len(strings.ToValidUTF8(text[:longestText], ""))
+			}
 		}
 		_ = wire.Write(c, kind, []byte(text[:end])) // a peer that has gone needs no message
 		text = strings.TrimPrefix(text[end:], "\n")

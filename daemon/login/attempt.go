@@ -88,6 +88,9 @@ func (a *attempt) prompt() prompt { return prompt{a.source(), a.caller.Service, 
 // vouched reports whether a privileged stack says that the password is right.
 func (a *attempt) vouched() bool { return a.checked && a.caller.PeerIsRoot }
 
+// passwordIsRight reports whether the password is known to be right, and not merely claimed to be.
+func (a *attempt) passwordIsRight() bool { return a.opened || a.vouched() }
+
 // authenticate serves pam_sm_authenticate.
 func (a *attempt) authenticate() {
 	enforcement := a.marker.For(a.caller.Service).At(a.now())
@@ -110,7 +113,7 @@ func (a *attempt) authenticate() {
 
 // run holds the conversation, and sends the result.
 func (a *attempt) run(login policy.Login) policy.Step {
-	step := a.decide(login)
+	step := a.runPolicy(login)
 	if step.Action == policy.Accept && a.hasOffers(step) {
 		a.offer(step)
 	}
@@ -118,8 +121,7 @@ func (a *attempt) run(login policy.Login) policy.Step {
 	return step
 }
 
-// decide runs the policy.
-func (a *attempt) decide(login policy.Login) policy.Step {
+func (a *attempt) runPolicy(login policy.Login) policy.Step {
 	a.login = login
 	a.login.Policy, a.login.AlwaysPhrase = a.policy(), a.alwaysPhrase()
 	a.login.CanAsk = login.CanAsk && a.caller.CanAsk()
@@ -230,7 +232,7 @@ func (a *attempt) Consider(decide func(policy.Standing, policy.Evidence) policy.
 }
 
 func (a *attempt) standing(h *accounts.Held, u *accounts.Unsealed) policy.Standing {
-	a.opened, a.stale = u.Opened && a.oldKey == nil, !u.Damaged && a.key != nil && (!u.Opened || a.oldKey != nil)
+	a.opened, a.passwordChanged = u.Opened && a.oldKey == nil, !u.Damaged && a.key != nil && (!u.Opened || a.oldKey != nil)
 	a.phrase = ""
 	if u.CanJudge(policy.Phrase, policy.Keyboard) {
 		a.phrase = u.Phrase
@@ -249,9 +251,9 @@ func (a *attempt) standing(h *accounts.Held, u *accounts.Unsealed) policy.Standi
 		s.Obstacle = policy.Damaged
 	case a.renamed():
 		s.Obstacle = policy.Renamed
-	case a.stale:
+	case a.passwordChanged && (Checkable(a.password) || a.phrase == ""):
 		s.NoPassword = policy.PasswordChanged
-	case !Checkable(a.password) && len(u.Profile[policy.Password]) == 0:
+	case !Checkable(a.password) && (a.passwordChanged || len(u.Profile[policy.Password]) == 0):
 		s.NoPassword = policy.Uncheckable
 	}
 	if a.enforced && !a.purpose.isCommand() && !a.tooFast {
@@ -277,7 +279,7 @@ func (a *attempt) finish(step policy.Step) {
 		return
 	}
 	switch {
-	case step.Action == policy.Accept && !a.login.Observed:
+	case step.Action == policy.Accept && (a.enforced || !a.login.Observed):
 		a.conn.Finish(wire.Pass)
 	case !a.enforced, step.Action == policy.Waive:
 		a.conn.Finish(wire.Ignore)

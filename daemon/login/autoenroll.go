@@ -49,7 +49,7 @@ func (a *attempt) enrollByLogin() (served bool) {
 		return true
 	}
 	if deadline, required := a.summary.Deadline(a.settings.For(a.owner.Name, a.summary.Groups)); required {
-		a.conn.Say(countdown(deadline.Sub(a.now()), a.summary.Stage))
+		a.conn.Say(countdown(max(deadline.Sub(a.now()), a.summary.PausedUntil.Sub(a.now())), a.summary.Stage))
 	}
 	if a.summary.Stage == account.StageTrial {
 		return false

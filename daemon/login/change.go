@@ -16,7 +16,7 @@ import (
 
 // guarded reports whether a change of the password needs what a login needs.
 func (a *attempt) guarded() bool {
-	return !slices.Contains([]account.State{account.Learning, account.Ready, account.Overdue, account.Trial, account.Observed}, a.state) || a.staleMarker
+	return a.state.GuardsPassword() || a.staleMarker
 }
 
 // checkChange is the veto on a password change. In a pause nothing is refused, but
@@ -26,7 +26,7 @@ func (a *attempt) checkChange() {
 		a.conn.Finish(wire.Ignore)
 		return
 	}
-	a.purpose, a.enforced = toChange, a.marker.ForChange(a.now()).At(a.now()) == account.Enforce
+	a.purpose, a.enforced = toChange, a.marker.Strictest(a.now()).At(a.now()) == account.Enforce
 	a.run(policy.Login{CanAsk: a.enforced})
 }
 
@@ -67,7 +67,8 @@ func (a *attempt) followChange() {
 	a.deriveKey()
 	newKey := a.Derive(a.conn, &a.seal, hello.NewPassword)
 	err := a.unsealed(func(h *accounts.Held, u *accounts.Unsealed) error {
-		if !u.Opened && !a.vouched() && !a.verified() || u.Damaged {
+		// A trial that the password does not open is someone else's, with their codes and their phrase.
+		if u.Damaged || !u.Opened && (a.summary.Stage == account.StageTrial || !a.vouched() && !a.verified()) {
 			return profile.ErrWrongPassword
 		}
 		a.atKeyboard, a.mayBeSerial = len(typed) > 0, len(a.summary.Keyboards) == 0
@@ -141,7 +142,7 @@ func (a *attempt) typedTwice(password []byte) []policy.Sample {
 
 // completeChange asks for what the new password lacks: more entries or, if it cannot be checked, a phrase.
 func (a *attempt) completeChange() {
-	waiting := a.marker.ForChange(a.now()).Enforcement != account.Observe && a.summary.Stage != account.StageLearning
+	waiting := a.marker.Strictest(a.now()).Enforcement != account.Observe && a.summary.Stage != account.StageLearning
 	if !waiting {
 		return
 	}

@@ -49,16 +49,17 @@ type Collector struct {
 
 // NewCollector returns a Collector that must be wiped.
 func (s *Service) NewCollector(conn *conversation.Conn, password []byte) *Collector {
-	c := &Collector{Password: password, conn: conn, capture: s.accounts.Capture, timeout: conversation.Attentive}
-	limit := 15 * time.Minute
-	if conn.Hello.Operation != wire.OpCommand {
-		c.timeout = conversation.Unhurried
+	c := &Collector{Password: password, conn: conn, capture: s.accounts.Capture, timeout: conversation.Unhurried, deadline: s.deadline(conn)}
+	if conn.Hello.Operation == wire.OpCommand {
+		c.timeout = conversation.Attentive
 	}
-	if conn.Caller.Service == "login" { // it gives up on the whole login after 60 s
-		c.timeout, limit = conversation.Brief, max(40*time.Second-(capture.Now()-conn.Began), 15*time.Second)
-	}
-	c.deadline = time.Now().Add(limit)
 	return c
+}
+
+// idleTimeout is the longest silence that is still over before a deadline.
+func idleTimeout(usual conversation.IdleTimeout, deadline time.Time) conversation.IdleTimeout {
+	const least = 4
+	return conversation.IdleTimeout(min(max(time.Until(deadline).Seconds(), least), float64(usual)))
 }
 
 // OutOfTime reports whether the caller is about to give up on the login.
@@ -98,7 +99,7 @@ func (c *Collector) Next(text policy.Text, have int) (policy.Sample, error) {
 		if text == policy.Phrase && c.Phrase != "" && c.conn.Hello.Operation != wire.OpCommand {
 			c.conn.Say("Type:\n  " + c.Phrase)
 		}
-		answer, err := c.conn.AskTimed(progress(text, have), c.timeout)
+		answer, err := c.conn.AskTimed(progress(text, have), idleTimeout(c.timeout, c.deadline))
 		mayBeSlip := len(answer.Text) == 0 && text == policy.Password && c.conn.Hello.Operation == wire.OpCommand
 		if err != nil {
 			return policy.Sample{}, errNoTyping

@@ -17,17 +17,18 @@ import (
 
 // inquiry is what an attempt has found out so far.
 type inquiry struct {
-	opened        bool           // the password decrypts the profile
-	stale         bool           // it does not, though the profile is whole
-	phrase        string         // if there is one to ask for
-	streaksBefore policy.Streaks // the latest step
-	locked        bool           // on the path of the latest step
+	opened          bool           // the password decrypts the profile
+	passwordChanged bool           // it does not, though the profile is whole
+	phrase          string         // if there is one to ask for
+	streaksBefore   policy.Streaks // the latest step
+	locked          bool           // on the path of the latest step
 
 	firstLine conversation.Line // the password, if it was typed at a prompt of ours
 	asked     []policy.Step
 	answer    conversation.Line
 	answerErr error
-	oldKey    *profile.Key // of the answer, where that may be the old password
+	oldKey    *profile.Key  // of the answer, where that may be the old password
+	voucher   policy.Reason // that the daemon itself has witnessed
 	code      profile.Digest
 
 	atKeyboard   bool            // typing was found there, so no terminal is believed from now on
@@ -59,7 +60,7 @@ func (a *attempt) Ask(step policy.Step) {
 	default:
 		a.answer, a.answerErr = a.conn.AskTimed(prompt, conversation.Unhurried)
 	}
-	if text := a.answer.Text; a.stale && len(text) > 0 && !samePassword(text, a.password) && !isText(text, a.phrase) && !a.isIssuedCode(text) {
+	if text := a.answer.Text; a.passwordChanged && len(text) > 0 && !samePassword(text, a.password) && !isText(text, a.phrase) && !a.isIssuedCode(text) {
 		a.oldKey = a.Derive(a.conn, &a.seal, text)
 	}
 }
@@ -82,6 +83,8 @@ func (a *attempt) evidence(u *accounts.Unsealed) (e policy.Evidence) {
 	a.mayBeSerial = len(a.summary.Keyboards) == 0 && len(u.Keys(policy.Phrase)) == 0
 	switch {
 	case a.login.Denied || a.login.Waiver != "":
+	case a.voucher != "":
+		e.Voucher = a.voucher
 	case len(a.asked) > 0:
 		e = a.fromAnswer(u)
 	case a.conn.Hello.Operation == wire.OpFactorPassed:
@@ -192,14 +195,17 @@ func (a *attempt) fromAnswer(u *accounts.Unsealed) policy.Evidence {
 	case len(text) == 0:
 		return policy.Evidence{Missing: policy.Declined}
 	case samePassword(text, a.password), a.oldKey != nil && u.Opened:
-		if samples := a.findTyping(u, text, false); len(samples) > 0 {
-			return policy.Evidence{Samples: samples}
+		e := policy.Evidence{Samples: a.findTyping(u, text, false)}
+		if len(e.Samples) == 0 { // some lockers answer every prompt with the password, and that is no try at all
+			e = a.timedBy(policy.Password, a.answer.Entry, policy.Declined)
 		}
-		// Some lockers answer every prompt with the password, and that is no try at all.
-		return a.timedBy(policy.Password, a.answer.Entry, policy.Declined)
+		for i := range e.Samples {
+			e.Samples[i].OldPassword = a.oldKey != nil
+		}
+		return e
 	case isText(text, a.phrase):
 		return a.fromPhrase(u)
-	case isCode && (a.oldKey == nil || !a.stale), a.asked[len(a.asked)-1].Request == policy.ForCode:
+	case isCode && (a.oldKey == nil || !a.passwordChanged), a.asked[len(a.asked)-1].Request == policy.ForCode:
 		return a.fromCode(code)
 	}
 	return policy.Evidence{Missing: policy.WrongAnswer}

@@ -35,10 +35,15 @@ func (e *expiring[K, V]) put(key K, value V) {
 	e.values[key] = expiringValue[V]{value, e.uptime() + e.lifetime, time.AfterFunc(e.lifetime, func() { e.drop(key) })}
 }
 
-func (e *expiring[K, V]) has(key K) bool {
+func (e *expiring[K, V]) get(key K) (value V, ok bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return e.uptime() < e.values[key].until
+	return e.values[key].value, e.uptime() < e.values[key].until
+}
+
+func (e *expiring[K, V]) has(key K) bool {
+	_, ok := e.get(key)
+	return ok
 }
 
 // take removes a value, and returns it if it has not expired.

@@ -36,7 +36,7 @@ func (a *attempt) finishEnrollment(collector *Collector) error {
 	}
 	err = a.accounts.With(a.owner, func(h *accounts.Held) error {
 		err := h.Commit(func(record *profile.Record) error {
-			if record.Stage != account.StageLearning || !bytes.Equal(record.Seal.Salt, a.seal.Salt) {
+			if record.Stage != account.StageLearning || !bytes.Equal(record.Seal.Salt, a.seal.Salt) || a.accounts.Codes.Prepared(h.Name).Issued != issued {
 				return errors.New("the profile of " + h.Name + " changed during its enrollment")
 			}
 			record.Confirm()

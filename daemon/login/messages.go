@@ -56,7 +56,7 @@ var explanations = map[policy.Reason]explanation{
 	policy.Renamed:         {"This account's name or uid has changed since it was enrolled.", `Use a recovery code, or ask root to run "keyrhythm unlock".`},
 	policy.Damaged:         {"Your typing profile cannot be read.", `Use a recovery code, and ask root to run "keyrhythm doctor".`},
 	policy.PasswordChanged: {"Your password has changed.", askRoot},
-	policy.Uncheckable:     {"Your password is too short or too long for its typing to be checked.", `Use a recovery code, and then "passwd" or "keyrhythm phrase".`},
+	policy.Uncheckable:     {"Your password is too short or too long for its typing to be checked, or has a Tab.", `Use a recovery code, and then "passwd" or "keyrhythm phrase".`},
 	policy.WrongPassword:   {"That is not the password that your typing profile knows.", "Try again. If it has changed, first log in with it on a console."},
 }
 
@@ -74,6 +74,9 @@ func (a *attempt) question(step policy.Step) (message, prompt string) {
 	skip := "Enter gives up"
 	if a.login.Fallback {
 		skip = "Enter uses your other factor"
+	}
+	if a.login.Fallback && step.Request != policy.ForCode && step.Reason != policy.NotYetTimed {
+		what += skip + ". "
 	}
 	switch step.Request {
 	case policy.ForPhrase:
@@ -109,7 +112,7 @@ func (a *attempt) lastReason(step policy.Step) policy.Reason {
 }
 
 func (a *attempt) explainRefusal(step policy.Step) {
-	if step.Quiet && !a.stale {
+	if step.Quiet && !a.passwordChanged {
 		return
 	}
 	reason := a.lastReason(step)
@@ -119,15 +122,18 @@ func (a *attempt) explainRefusal(step policy.Step) {
 	} else {
 		what += "\n"
 	}
-	if a.stale && a.checked && !a.vouched() {
+	if a.passwordChanged && a.checked && !a.vouched() {
 		next = "Log in on a text console (Ctrl-Alt-F3) first, so that your profile can follow the new password."
 	}
 	if codes := a.accounts.Codes.Get(a.owner.Name); codes.Left() == 0 && strings.Contains(next, "recovery code") {
 		next += "\n" + `You have no recovery code left. Root can let you in with "keyrhythm grant".`
 	}
+	if !a.vouched() && strings.Contains(next, "keyrhythm grant") {
+		next += "\nA grant works at a login or sudo, and not here."
+	}
 	// An answer that repeats the password at once shows a caller that cannot ask.
 	if cannotAsk := !a.login.CanAsk || samePassword(a.answer.Text, a.password); cannotAsk && a.caller.KeyboardOnly() && !a.caller.MayBeScripted() {
-		if a.phrase != "" && !a.locked && (a.opened || a.vouched()) {
+		if a.phrase != "" && !a.locked && a.passwordIsRight() {
 			next = "Type your phrase and Enter, and then your password."
 		}
 		next += "\n" + useConsole
@@ -139,8 +145,8 @@ func codeAccepted(left int) string {
 	return fmt.Sprintf(`Recovery code accepted, %d left. "keyrhythm recovery" issues new ones.`, left)
 }
 
-// tellNews tells an owner who has just been accepted what they need to know.
-func (a *attempt) tellNews(h *accounts.Held, step policy.Step) {
+// notifyOwner tells an owner who has just been accepted what they need to know.
+func (a *attempt) notifyOwner(h *accounts.Held, step policy.Step) {
 	record := h.Record
 	if record == nil || step.Reason == policy.AlreadyPassed {
 		return
@@ -154,7 +160,7 @@ func (a *attempt) tellNews(h *accounts.Held, step policy.Step) {
 			`If that was not you, someone knows it: change it with "passwd".`,
 			Plural(unreported.Count, "time"), unreported.Last.Local().Format(TimeLayout), unreported.Service))
 	}
-	if a.stale {
+	if a.passwordChanged {
 		a.checkPhraseAgainstPassword()
 	}
 	if !a.caller.PeerIsRoot { // a locker may show nothing
@@ -162,7 +168,11 @@ func (a *attempt) tellNews(h *accounts.Held, step policy.Step) {
 	}
 	record.Unreported = profile.Unreported{}
 	if !record.HasPhrase && !record.PhraseSuggested && step.Reason == policy.Match && (a.caller.Terminal || a.caller.SSHD) {
-		a.conn.Say(`Run "keyrhythm phrase" to add a phrase. It lets you in when your password's typing does not.`)
+		command := "keyrhythm phrase"
+		if !a.caller.Local {
+			command = "sudo " + command
+		}
+		a.conn.Say(fmt.Sprintf("Run %q to add a phrase. It lets you in when your password's typing does not.", command))
 		record.PhraseSuggested = true
 	}
 }

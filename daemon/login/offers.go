@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"time"
 
 	"keyrhythm/daemon/accounts"
 	"keyrhythm/daemon/conversation"
@@ -28,8 +29,8 @@ func (a *attempt) offersUnlock(step policy.Step) bool {
 }
 
 func (a *attempt) offersTraining(step policy.Step) bool {
-	followed := step.Reason == policy.Match && a.stale && a.vouched() && Checkable(a.password)
-	return a.mayOffer() && a.login.CanTime && (a.opened || a.stale && a.vouched()) && (step.Reason.IsRecovery() || followed)
+	followed := step.Reason == policy.Match && a.passwordChanged && a.vouched() && Checkable(a.password)
+	return a.mayOffer() && a.login.CanTime && (a.opened || a.passwordChanged && a.vouched()) && (step.Reason.IsRecovery() || followed)
 }
 
 func (a *attempt) offer(step policy.Step) {
@@ -38,6 +39,9 @@ func (a *attempt) offer(step policy.Step) {
 		if journal.Fault(err); err == nil {
 			a.owner = a.conn.Target
 		}
+	}
+	if time.Now().After(a.deadline(a.conn)) {
+		return // or the login would be lost, and its code with it
 	}
 	if a.offersUnlock(step) {
 		a.offerUnlock()
@@ -73,7 +77,7 @@ func (a *attempt) offerUnlock() {
 
 func (a *attempt) confirms(message, prompt string) bool {
 	a.conn.Say(message)
-	answer, _ := a.conn.AskTimed(prompt, conversation.Brief)
+	answer, _ := a.conn.AskTimed(prompt, idleTimeout(conversation.Brief, a.deadline(a.conn)))
 	text := bytes.TrimSpace(answer.Text)
 	return bytes.EqualFold(text, []byte("yes")) || bytes.EqualFold(text, []byte("y"))
 }
@@ -104,34 +108,39 @@ func (a *attempt) train(collector *Collector, text policy.Text) error {
 		if err != nil {
 			return err
 		}
-		err = a.unsealed(func(h *accounts.Held, u *accounts.Unsealed) error {
-			if err := h.Readable(); err != nil || !u.Opened && !a.vouched() {
-				return errors.Join(err, ErrSkipped)
-			}
-			key := a.key
-			if text == policy.Phrase {
-				if u.Phrase != collector.Phrase {
-					u.Phrase, u.Profile[policy.Phrase] = collector.Phrase, nil
-				}
-				if !u.Opened { // the old password can still open the profile
-					key = nil
-				}
-			}
-			have = max(have, a.policy().Train(&u.Profile, sample))
-			if err := u.Reseal(h.Record, key); err != nil {
-				return err
-			}
-			h.Record.Passed(sample.Path)
-			h.Save()
-			if text == policy.Password && a.purpose == toLogIn { // a password that is typed again was no slip
-				journal.Fault(a.accounts.Grants.Delete(h.Name))
-			}
-			return nil
-		})
+		size, err := a.keep(sample, collector.Phrase)
 		if err != nil {
 			return err
 		}
+		have = max(have, size)
 	}
 	a.caller.LogAction(a.owner.Name, map[policy.Text]string{policy.Password: "retrain", policy.Phrase: "phrase"}[text], "")
 	return nil
+}
+
+// keep saves one entry that was asked for, and returns the size of its history.
+func (a *attempt) keep(sample policy.Sample, phrase string) (size int, err error) {
+	err = a.unsealed(func(h *accounts.Held, u *accounts.Unsealed) error {
+		if err := h.Readable(); err != nil || !u.Opened && !a.vouched() {
+			return errors.Join(err, ErrSkipped)
+		}
+		key := a.key
+		if sample.Text == policy.Phrase && u.Phrase != phrase {
+			u.Phrase, u.Profile[policy.Phrase] = phrase, nil
+		}
+		if sample.Text == policy.Phrase && !u.Opened { // the old password can still open the profile
+			key = nil
+		}
+		size = a.policy().Train(&u.Profile, sample)
+		if err := u.Reseal(h.Record, key); err != nil {
+			return err
+		}
+		h.Record.Passed(sample.Path)
+		h.Save()
+		if sample.Text == policy.Password && a.purpose == toLogIn { // a password that is typed again was no slip
+			journal.Fault(a.accounts.Grants.Delete(h.Name))
+		}
+		return nil
+	})
+	return size, err
 }

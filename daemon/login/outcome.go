@@ -25,7 +25,7 @@ func (a *attempt) spend(h *accounts.Held, step policy.Step) policy.Step {
 	case policy.EscrowCode:
 		_, err = a.accounts.Escrow.Spend(h.Name, a.code)
 	case policy.Granted:
-		if a.stale {
+		if a.passwordChanged {
 			err = a.accounts.Grants.SpendFor(h.Name, a.key, h.Now)
 		} else {
 			err = a.accounts.Grants.Delete(h.Name)
@@ -45,7 +45,7 @@ func (a *attempt) spend(h *accounts.Held, step policy.Step) policy.Step {
 func (a *attempt) record(h *accounts.Held, u *accounts.Unsealed, step policy.Step) {
 	accepted := step.Action == policy.Accept
 	if accepted && a.enforced && !a.purpose.isCommand() {
-		a.tellNews(h, step)
+		a.notifyOwner(h, step)
 	}
 	// A trial ends before the reply, so that the very next login is enforced.
 	if a.state != account.Overdue && (step.Action == policy.Waive || accepted && a.state != account.Trial && !a.hasOffers(step)) {
@@ -67,7 +67,7 @@ func (a *attempt) record(h *accounts.Held, u *accounts.Unsealed, step policy.Ste
 		a.recordRefusal(h, u, step)
 	case step.Action == policy.Ask:
 		if a.isWorthLogging(step) {
-			h.Stage()
+			h.SaveInMemory()
 			a.conn.Meanwhile = func() { a.accounts.Flush(a.owner) }
 		}
 		return
@@ -84,11 +84,11 @@ func (a *attempt) isWorthLogging(step policy.Step) bool {
 
 func (a *attempt) recordRefusal(h *accounts.Held, u *accounts.Unsealed, step policy.Step) {
 	record := h.Record
-	if a.stale && a.vouched() {
+	if a.passwordChanged && a.vouched() {
 		record.PasswordChanged = true
 	}
 	// An observed login at a terminal is not timed, so nothing is known of how it would have gone.
-	if known := step.Verdict != nil || step.Path == policy.Keyboard || !a.login.Observed; known && (a.opened || a.vouched()) {
+	if known := step.Verdict != nil || step.Path == policy.Keyboard || !a.login.Observed; known && a.passwordIsRight() {
 		outcome := profile.Refused
 		if a.login.Observed && record.HasPhrase {
 			outcome = profile.AskedForMore
@@ -96,10 +96,10 @@ func (a *attempt) recordRefusal(h *accounts.Held, u *accounts.Unsealed, step pol
 		a.count(record, outcome)
 	}
 	switch {
-	case a.teaches(h) && a.state == account.Observed && (a.opened || a.vouched()) && !u.CanJudge(policy.Password, step.Path):
+	case a.teaches(h) && a.state == account.Observed && a.passwordIsRight() && !u.CanJudge(policy.Password, step.Path):
 		a.startAgain(h, u)
 	case a.login.Observed:
-	case a.opened || a.vouched():
+	case a.passwordIsRight():
 		record.Unreported = profile.Unreported{Count: record.Unreported.Count + 1, Last: h.Now, Service: a.caller.Service}
 	}
 	if a.enforced && a.isLocker() {
@@ -133,7 +133,7 @@ func (a *attempt) recordPass(h *accounts.Held, u *accounts.Unsealed, step policy
 	record := h.Record
 	earlier, _ := a.tries.take(a.prompt())
 	defer wipeSamples(earlier)
-	if step.Reason == policy.ScreenUnlock || step.Reason == policy.AlreadyPassed {
+	if step.Reason == policy.ScreenUnlock || step.Reason == policy.AlreadyPassed || step.Reason == policy.JustEnrolled {
 		return
 	}
 	if step.Reason == policy.OtherFactor { // the hand-over was not a refusal after all
@@ -148,7 +148,7 @@ func (a *attempt) recordPass(h *accounts.Held, u *accounts.Unsealed, step policy
 	}
 	a.count(record, a.outcomeOf(step))
 	if step.Reason != policy.Match {
-		record.PasswordChanged = a.stale && a.vouched()
+		record.PasswordChanged = a.passwordChanged && a.vouched()
 		return
 	}
 
@@ -185,12 +185,15 @@ func (a *attempt) learn(h *accounts.Held, u *accounts.Unsealed, earlier []policy
 	if a.atKeyboard {
 		samples = slices.Concat(a.unjudged, samples)
 	}
+	if !Checkable(a.password) && len(u.Profile[policy.Password]) == 0 { // a history would make it count
+		samples = slices.DeleteFunc(slices.Clone(samples), func(s policy.Sample) bool { return s.Text == policy.Password })
+	}
 	switch {
-	case a.stale && !a.vouched():
+	case a.passwordChanged && !a.vouched():
 		return
 	case a.oldKey != nil: // the entry was of the old password
 		a.carryOver(h, u, a.answer.Text, a.password, a.oldKey)
-	case a.stale:
+	case a.passwordChanged:
 		a.caller.LogAction(h.Name, "reseal", "")
 		a.login.Teach(&u.Profile, nil, samples)
 	default:
@@ -255,6 +258,8 @@ func (a *attempt) verdictOf(step policy.Step) wire.VerdictName {
 		return wire.Skipped
 	case !acted && step.Action == policy.Accept:
 		return wire.WouldAccept
+	case step.Action == policy.Ask && step.Verdict == nil:
+		return wire.Asked
 	case !acted:
 		return wire.WouldReject
 	case step.Action == policy.Accept:

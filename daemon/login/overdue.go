@@ -10,84 +10,88 @@ import (
 
 // serveOverdue lets in only someone who finishes the enrollment.
 func (a *attempt) serveOverdue() {
-	// A profile that has been learned must match first, or anyone could take it over.
-	// One on trial may be false, so a login that does not match it starts over.
-	judges := a.summary.Stage == account.StageTrial || a.summary.Progress.Obstacle() == ""
-	step := a.decideOverdue(judges)
+	a.enforced = true
+	trial, learned := a.summary.Stage == account.StageTrial, a.summary.Learned()
+	// A trial may be false, so it is only tried. A profile that has been learned is judged
+	// as an enforced one is, or anyone could take it over by trying for long enough.
+	step := a.runPolicy(policy.Login{Observed: !learned, CanAsk: trial || learned, NoCodes: true, MustEnroll: !trial && !learned})
+	matched := step.Action == policy.Accept
+	var problem string
 	switch {
-	case step.Action == policy.Waive:
-		a.conn.Finish(wire.Ignore)
+	case step.Action == policy.Waive, step.Reason == policy.RemoteDenied, step.Reason == policy.TooFast, a.summary.Stage == account.StageConfirmed:
+		a.finish(step)
 		return
-	case step.Action == policy.Accept && a.summary.Stage == account.StageConfirmed:
-		a.conn.Finish(wire.Pass)
-		return
-	case step.Reason == policy.RemoteDenied:
-		a.explainRefusal(step)
 	case !a.canFinish():
-		a.conn.Say("You must enroll your typing before you can log in here. Log in on a text console\n" +
-			`(Ctrl-Alt-F3) or with "keyrhythm ssh", or ask root to run "keyrhythm grant".`)
-	case judges && step.Action != policy.Accept && a.summary.Stage == account.StageLearning:
-		a.conn.Say(explanations[a.lastReason(step)].what + "\n" + `To finish enrolling, type your password as you usually do, or ask root to run "keyrhythm grant".`)
+		problem = "You must enroll your typing before you can log in here.\n" + `Log in on a text console (Ctrl-Alt-F3), or with "keyrhythm ssh".`
+	case learned && !matched && (a.passwordChanged || a.locked):
+		problem = "Your typing can no longer be matched, so you cannot finish enrolling."
+	case learned && !matched:
+		problem = "To finish enrolling, try again: type your password by hand, as you usually do."
 	default:
 		a.conn.Say("You must enroll your typing before you can log in. What you type is kept if time runs out.")
-		if a.enrollNow(step.Action == policy.Accept && a.summary.Stage == account.StageLearning) == nil {
-			a.conn.Finish(wire.Pass)
-			return
+		if a.enrollNow(learned) != nil {
+			problem = "The enrollment is not finished. Log in again to go on."
 		}
-		a.conn.Say(`The enrollment is not finished. Log in again to go on, or ask root to run "keyrhythm grant".`)
 	}
-	a.conn.Finish(wire.Refuse)
-}
-
-func (a *attempt) decideOverdue(judges bool) policy.Step {
-	if judges {
-		return a.decide(policy.Login{Observed: true, CanAsk: true})
+	if problem != "" {
+		a.conn.Say(problem + "\n" + `Root can give you more time with "keyrhythm grant".`)
+		a.conn.Finish(wire.Refuse)
+		return
 	}
-	a.mayBeSerial = len(a.accounts.Capture.Keyboards()) == 0
-	switch a.applyWaivers(); {
-	case a.login.Denied:
-		return policy.Step{Reason: policy.RemoteDenied}
-	case a.login.Waiver != "":
-		return policy.Step{Action: policy.Waive}
-	}
-	if allowed, _ := a.attempts.take(a.source()); !allowed {
-		a.checked = false
-	} else if a.canFinish() {
-		a.deriveKey()
-	}
-	return policy.Step{Reason: policy.MustEnroll}
+	a.voucher, a.asked, a.login = policy.JustEnrolled, nil, policy.Login{Policy: a.login.Policy}
+	a.finish(a.login.Run(a))
 }
 
 // enrollNow takes the password's entries, unless it has been learned, and then the rest.
 func (a *attempt) enrollNow(learned bool) error {
 	collector := a.NewCollector(a.conn, a.password)
 	defer collector.Wipe()
-	if learned {
-		return a.finishEnrollment(collector)
+	if !learned {
+		if err := a.collectPassword(collector); err != nil {
+			return err
+		}
 	}
-	complete := false
-	err := a.unsealed(func(h *accounts.Held, u *accounts.Unsealed) error {
-		if h.Record != nil && h.Record.Progress.Prompted && u.Opened {
-			complete = u.Entries(policy.Password) >= policy.EnrollmentSize
+	return a.finishEnrollment(collector)
+}
+
+func (a *attempt) collectPassword(collector *Collector) error {
+	resumed := a.summary.Progress.Prompted && a.opened
+	if !Checkable(a.password) {
+		if resumed {
 			return nil
 		}
+		return a.startOver()
+	}
+	if resumed && a.summary.Entries >= policy.EnrollmentSize {
+		return nil
+	}
+	a.conn.Say("Type your password ten times, the way you always do.")
+	if !resumed { // nothing is dropped until there is an entry to take its place
+		first, err := collector.Next(policy.Password, 0)
+		if err == nil {
+			err = a.startOver()
+		}
+		if err == nil {
+			_, err = a.keep(first, "")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return a.train(collector, policy.Password)
+}
+
+func (a *attempt) startOver() error {
+	return a.unsealed(func(h *accounts.Held, u *accounts.Unsealed) error {
 		return h.Commit(func(record *profile.Record) error {
 			if record.Stage == account.StageConfirmed {
 				return ErrSkipped
 			}
 			record.StartOver()
-			record.PhraseBox, record.HasPhrase = nil, false
 			u.Wipe()
 			u.Secret = &profile.Secret{}
+			record.PhraseBox = nil
 			return u.Reseal(record, a.key)
 		})
 	})
-	if err == nil && !complete && Checkable(a.password) {
-		a.conn.Say("Type your password ten times, the way you always do.")
-		err = a.train(collector, policy.Password)
-	}
-	if err != nil {
-		return err
-	}
-	return a.finishEnrollment(collector)
 }

@@ -50,7 +50,7 @@ func (s *Service) Prove(conn *conversation.Conn, needed account.Permission) (Pro
 	var err error
 	switch needed {
 	case account.NeedsLogin:
-		if step := a.decide(policy.Login{CanAsk: true, Candid: true}); step.Action != policy.Accept {
+		if step := a.runPolicy(policy.Login{CanAsk: true, Candid: true}); step.Action != policy.Accept {
 			why := Refusal(a.lastReason(step))
 			err = hint.New(fmt.Sprintf("you were not recognised, and nothing was changed: %v", why), hint.Of(why, "")+"; or run it with sudo")
 		}
@@ -83,7 +83,7 @@ func (s *Service) Test(conn *conversation.Conn, counts bool) (verdict wire.Verdi
 		return verdict, accounts.NotEnrolled(conn.Target.Name)
 	}
 	defer a.wipe()
-	step := a.decide(policy.Login{Observed: !counts})
+	step := a.runPolicy(policy.Login{Observed: !counts})
 	if step.Verdict == nil {
 		return verdict, Refusal(a.lastReason(step))
 	}

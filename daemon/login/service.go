@@ -34,6 +34,7 @@ type Service struct {
 	handovers      *expiring[prompt, policy.Path]
 	lockerRefusals *expiring[string, struct{}]
 	screenUnlocks  *expiring[string, struct{}]
+	gettyDeadlines *expiring[int32, time.Time] // by process
 }
 
 // How long the service remembers things.
@@ -43,6 +44,10 @@ const (
 	refusalWindow   = 10 * time.Minute
 	screenUnlockFor = 2 * time.Minute
 )
+
+// login(1) gives up 60 s after it starts, whatever it is doing. That is a password
+// before the module's first call, and the last prompt must have time to be answered.
+const gettyLimit, gettyBudget = time.Minute, 48 * time.Second
 
 // prompt is a place where a person retries.
 type prompt struct {
@@ -61,6 +66,7 @@ func New(all *accounts.Accounts) *Service {
 		handovers:      newExpiring[prompt, policy.Path](handoverWindow, uptime, nil),
 		lockerRefusals: newExpiring[string, struct{}](refusalWindow, uptime, nil),
 		screenUnlocks:  newExpiring[string, struct{}](screenUnlockFor, uptime, nil),
+		gettyDeadlines: newExpiring[int32, time.Time](gettyLimit, uptime, nil),
 	}
 }
 
@@ -83,6 +89,7 @@ func (s *Service) Serve(conn *conversation.Conn) {
 		return
 	}
 	defer a.wipe()
+	s.deadline(conn)
 	a.password = conn.Hello.Password
 	a.checked = len(a.password) > 0 && conn.Hello.Flags&wire.Unchecked == 0
 	switch operation {
@@ -94,6 +101,19 @@ func (s *Service) Serve(conn *conversation.Conn) {
 		a.authenticate()
 	}
 	_ = s.accounts.RefreshGroups(a.owner, a.summary.Groups) // after the reply, since it may be slow
+}
+
+// deadline is when to stop asking a caller for what is optional. At getty the first call starts the clock.
+func (s *Service) deadline(conn *conversation.Conn) time.Time {
+	if conn.Caller.Service != "login" {
+		return time.Now().Add(15 * time.Minute)
+	}
+	deadline, started := s.gettyDeadlines.get(conn.Caller.PID)
+	if !started {
+		deadline = time.Now().Add(gettyBudget)
+		s.gettyDeadlines.put(conn.Caller.PID, deadline)
+	}
+	return deadline
 }
 
 // OwnsTarget reports whether both the name and the uid asked about are the caller's.

@@ -110,6 +110,7 @@ const (
 	Accepted    VerdictName = "accepted"
 	Rejected    VerdictName = "rejected" // by the typing
 	Refused     VerdictName = "refused"  // for any other reason
+	Asked       VerdictName = "asked"    // for more, with nothing scored yet
 	Skipped     VerdictName = "skipped"
 	WouldAccept VerdictName = "would-accept"
 	WouldReject VerdictName = "would-reject"
