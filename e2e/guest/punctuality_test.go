@@ -14,7 +14,7 @@ import (
 // with Ctrl-U before Enter. It never sees a verdict, so it cannot hide one.
 func (g *guest) retyping(attempt func() (punctual bool)) {
 	g.Helper()
-	for range 30 {
+	for start := time.Now(); time.Since(start) < patience; {
 		time.Sleep(150 * time.Millisecond) // a person reads the prompt first
 		if attempt() {
 			return
