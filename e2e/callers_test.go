@@ -83,12 +83,13 @@ func TestOneMessageSaysWhatToType(t *testing.T) {
 	call := lightDM()
 	call.Hear = func(message string) { heard = append(heard, message) }
 	call.Answer = func(string) string {
-		if len(heard) != 1 || !strings.HasSuffix(heard[0], "type:\n  "+desktopPhrase) {
+		if len(heard) != 1 || !strings.HasSuffix(heard[0], "type:\n  "+desktopPhrase+"\nOr type a recovery code.") {
 			t.Errorf("before the prompt came %q", heard)
 		}
 		return d.typePhrase(d.ownerPhrase)
 	}
 	d.expect(rig.Success, call, d.impostor)
+	d.expect(rig.AuthError, lightDM(), d.impostor, "Start with your password.")
 }
 
 func TestThePasswordAtALaterPromptIsAnotherTry(t *testing.T) {

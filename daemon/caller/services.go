@@ -3,7 +3,6 @@ package caller
 import (
 	"regexp"
 	"slices"
-	"strings"
 )
 
 // What particular programs can show and ask. docs/desktops.md has the same for users.
@@ -13,6 +12,10 @@ const polkit = "polkit-1"
 var displayManagers = regexp.MustCompile(`^(gdm|sddm|lightdm|lxdm|xdm|greetd|cosmic-greeter|plasmalogin|ly)(-|$)`)
 
 func (c *Caller) isDisplayManager() bool { return c.Root && displayManagers.MatchString(c.Service) }
+
+func (c *Caller) isLightDM() bool { return c.Service == "lightdm" }
+
+func (c *Caller) isPlasmaLocker() bool { return c.Service == "kde" }
 
 // AsksForName reports whether a person may have typed the login name just before the password.
 func (c *Caller) AsksForName() bool { return c.Root && c.Service == "login" || c.isDisplayManager() }
@@ -40,7 +43,10 @@ func (c *Caller) CanOffer() bool { return c.CanAsk() && c.Service != polkit && !
 func (c *Caller) ShowsOnlyPrompt() bool { return !c.PeerIsRoot && c.RemoteHost == "localhost" }
 
 // HidesErrors is true of LightDM, whose greeter puts its own text in place of an error message.
-func (c *Caller) HidesErrors() bool { return strings.HasPrefix(c.Service, "lightdm") }
+func (c *Caller) HidesErrors() bool { return c.isLightDM() }
+
+// HidesPrompt is true of LightDM's greeter and Plasma's locker, which show messages only.
+func (c *Caller) HidesPrompt() bool { return c.isLightDM() || c.isPlasmaLocker() }
 
 // KeepsAnswer is true of Plasma's locker, which leaves each answer in its box at the next prompt.
-func (c *Caller) KeepsAnswer() bool { return c.Service == "kde" }
+func (c *Caller) KeepsAnswer() bool { return c.isPlasmaLocker() }

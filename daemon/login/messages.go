@@ -80,7 +80,11 @@ func (a *attempt) question(step policy.Step) (message, prompt string) {
 	}
 	switch step.Request {
 	case policy.ForPhrase:
-		return what + "To confirm that it is you, type:\n  " + a.phrase, "Phrase (or a recovery code): "
+		message = what + "To confirm that it is you, type:\n  " + a.phrase
+		if a.caller.HidesPrompt() {
+			message += "\nOr type a recovery code."
+		}
+		return message, "Phrase (or a recovery code): "
 	case policy.ForOldPassword:
 		return what + "Type the previous one as you used to, or a recovery code.", "Previous password or recovery code: "
 	case policy.ForPassword:
@@ -137,6 +141,8 @@ func (a *attempt) explainRefusal(step policy.Step) {
 			next = "Type your phrase and Enter, and then your password."
 		}
 		next += "\n" + useConsole
+	} else if len(a.asked) > 0 && a.caller.KeyboardOnly() && !a.caller.Terminal {
+		next += "\nStart with your password." // this stays on the screen beside the box for it
 	}
 	a.conn.Say(what + next)
 }
