@@ -101,8 +101,9 @@ endef
 test-vm-%: vm-packages
 	$(call guest-tests,$*)
 
+# DESKTOPS may choose some, as in DESKTOPS='LightDM|Swaylock'.
 test-desktop: vm-packages
-	$(call guest-tests,trixie,desktop,-memory 2048 -run '^TestDesktop')
+	$(call guest-tests,trixie,desktop,-memory 2048 -run '^TestDesktop($(DESKTOPS))' -screenshots $(abspath $(BUILD))/screenshots)
 
 bench: demo-packages
 	go test -p 1 -timeout 30m -run '^$$' -bench . ./...

@@ -13,10 +13,14 @@ import (
 // A console is a virtual console, by a name such as "tty1".
 type console string
 
-const columns = 80
-
 func (c console) text() (string, error) {
-	cells, err := os.ReadFile("/dev/vcs" + strings.TrimPrefix(string(c), "tty"))
+	number := strings.TrimPrefix(string(c), "tty")
+	header, err := os.ReadFile("/dev/vcsa" + number) // it begins with the rows and the columns
+	if err != nil {
+		return "", err
+	}
+	columns := int(header[1])
+	cells, err := os.ReadFile("/dev/vcs" + number)
 	var text strings.Builder
 	for row := range slices.Chunk(cells, columns) {
 		// A line that fills its row goes on in the next.
