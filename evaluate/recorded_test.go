@@ -69,3 +69,30 @@ func TestBlankingDoesNotHelpImpostors(t *testing.T) {
 		}
 	}
 }
+
+// These are the headline rates of docs/accuracy.md, with a little room for another processor's rounding.
+func TestHeadlineRatesDoNotSlip(t *testing.T) {
+	atMost := func(name string, got, limit float64) {
+		t.Helper()
+		if !(got <= limit) {
+			t.Errorf("%s is %.4f, over %.4f", name, got, limit)
+		}
+	}
+	cmu, o := recorded(t, "cmu.csv"), options(t, evaluate.Daily, detector.Default)
+	r := run(t, cmu, o)
+	atMost("CMU: the EER", r.EER, 0.031)
+	atMost("CMU: owners who type again", r.Logins.OverOne, 0.075)
+	atMost("CMU: owners who need a code", r.Logins.OverTen, 0.005)
+	atMost("CMU: impostors who get in", r.Logins.WithinTen, 0.022)
+	o.Impostors = evaluate.Impostors{Source: evaluate.Average, Count: 1}
+	atMost("CMU: average rhythms that get in", run(t, cmu, o).Logins.WithinTen, 0.03)
+
+	password, o := recorded(t, "bbmas-password.csv"), options(t, evaluate.Classic, detector.Default)
+	o.Phrase, o.Enroll = recorded(t, "bbmas-phrase.csv"), 5
+	r = run(t, password, o)
+	atMost("BB-MAS: the EER of both texts", r.PooledEER, 0.017)
+	atMost("BB-MAS: owners rejected", r.Owners.Rejected, 0.125)
+	atMost("BB-MAS: impostors accepted", r.Impostors.Accepted, 0.008)
+	o.PressesOnly = true
+	atMost("BB-MAS: the EER by presses", run(t, password, o).PooledEER, 0.09)
+}
