@@ -30,11 +30,12 @@ GOLANGCI = $(CACHE)/golangci-lint-v2.15.0/golangci-lint
 NEED     = packaging/need.sh
 
 RELEASE  ?= bookworm
+PACKAGES ?= ./...
 FUZZTIME ?= 10s
 MODELSEED ?= $(shell date +%s)
 MODELRUNS ?= 50
 
-.PHONY: all install uninstall demo test test-vm test-desktop bench fuzz model figures package lint clean \
+.PHONY: all install uninstall demo test test-race test-vm test-desktop bench fuzz model figures package lint clean \
 	build-packages demo-packages test-packages vm-packages
 .DELETE_ON_ERROR:
 
@@ -76,11 +77,20 @@ demo: all demo-packages
 	@CGO_ENABLED=1 go build -trimpath -buildmode=pie -o $(BUILD)/demo ./e2e/demo
 	@$(BUILD)/demo $(BUILD)
 
-# The tests' rigs share the product that is built here.
-GO_TEST = KEYRHYTHM_BUILD=$(abspath $(BUILD)) go test -count=1
+# The tests' rigs share the product that is built here. Many tests wait on a deadline, so more run at once than there are cores.
+GO_TEST = KEYRHYTHM_BUILD=$(abspath $(BUILD)) go test -count=1 -parallel $$((2 * $$(nproc)))
 
 test: all test-packages
-	$(GO_TEST) ./...
+	$(GO_TEST) $(PACKAGES) $(TESTFLAGS)
+
+# The rig's daemon is built with -race too. Its reports go to files, since a test may kill it or never ask how it ended.
+RACES = $(abspath $(BUILD))/races
+# These repeat one caller's steps hundreds of times, which shows the detector nothing new.
+LONG_TESTS = KillsLoseNothing|EveryState|NeverSlowed|RealTypists|RecordedTyping|NeverBecomesReady|SimulatedOwnerPasses
+test-race: all test-packages
+	@rm -rf $(RACES) && mkdir $(RACES)
+	GORACE='log_path=$(RACES)/report atexit_sleep_ms=0' $(GO_TEST) -race -timeout 20m -skip '$(LONG_TESTS)' $(PACKAGES) $(TESTFLAGS); status=$$?; \
+		! grep -r '' $(RACES) && [ -z "$$(ls $(RACES))" ] && exit $$status
 
 # RELEASE may name several, and with -j they run side by side.
 test-vm: $(RELEASE:%=test-vm-%)
