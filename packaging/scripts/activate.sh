@@ -15,7 +15,7 @@ if [ -e /etc/selinux/config ] && command -v semodule >/dev/null; then
 fi
 
 # A unit that is masked or fails must not leave the package half installed.
-systemctl --quiet enable keyrhythmd.service || true
+systemctl --quiet --no-reload enable keyrhythmd.service || true
 if [ -d /run/systemd/system ]; then
 	systemctl daemon-reload
 	# A socket keeps the SELinux label that it was made with.
