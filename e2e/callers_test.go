@@ -53,6 +53,10 @@ func xsecurelock() rig.Call {
 	return call
 }
 
+func polkit() rig.Call {
+	return rig.Call{Service: "polkit-1", User: "alice", RealUID: rig.Alice.UID, Password: rig.Password}
+}
+
 func lightDM() rig.Call {
 	return rig.Call{Service: "lightdm", User: "alice", TTY: ":0", Password: rig.Password}
 }
@@ -180,8 +184,7 @@ func TestNoPromptLooksLikeAPasswordChange(t *testing.T) {
 func TestNoOfferWhereItCannotBeSkippedOrRead(t *testing.T) {
 	needRoot(t)
 	d := newDesktop(t)
-	polkit := rig.Call{Service: "polkit-1", User: "alice", RealUID: rig.Alice.UID, Password: rig.Password}
-	for i, call := range []rig.Call{polkit, xsecurelock()} {
+	for i, call := range []rig.Call{polkit(), xsecurelock()} {
 		if asked := d.expect(rig.Success, answering(call, d.codes[i]), d.impostor).Asked; len(asked) != 1 {
 			t.Errorf("%s: asked %q", call.Service, asked)
 		}
@@ -193,4 +196,15 @@ func TestAServerNeverTakesTheTypingAtAGreeter(t *testing.T) {
 	m.must(m.Write("/run/systemd/sessions/1", "CLASS=greeter\n"))
 	m.expect(rig.AuthError, rig.Call{Service: "cups", User: "alice", Password: rig.Password}, m.owner)
 	m.expect(rig.Success, rig.Call{Service: "sddm", User: "alice", Password: rig.Password}, nil)
+}
+
+// polkit's agent fails a login if a message is still unread when the helper exits.
+func TestPolkitIsSentNoMessageWithAPass(t *testing.T) {
+	needRoot(t)
+	d := newDesktop(t)
+	d.expect(rig.AuthError, polkit(), d.impostor)
+	if said := d.expect(rig.Success, answering(polkit(), d.codes[0]), d.impostor).Said; len(said) != 1 {
+		t.Errorf("said %q, want only the request for the phrase", said)
+	}
+	d.expect(rig.Success, console(), d.owner, "Your correct password was rejected")
 }

@@ -42,6 +42,10 @@ func (c *Caller) CanOffer() bool { return c.CanAsk() && c.Service != polkit && !
 // line. Each distribution gives it another service name, so it is known by the host that it claims.
 func (c *Caller) ShowsOnlyPrompt() bool { return !c.PeerIsRoot && c.RemoteHost == "localhost" }
 
+// FailsOnLastMessage is true of polkit, whose agent takes a pass for a failure
+// if it has yet to read a message when the helper exits.
+func (c *Caller) FailsOnLastMessage() bool { return c.Service == polkit }
+
 // HidesErrors is true of LightDM, whose greeter puts its own text in place of an error message.
 func (c *Caller) HidesErrors() bool { return c.isLightDM() }
 

@@ -120,7 +120,9 @@ func (c *Conn) Finish(result wire.Result) {
 		result, c.messages = wire.Refuse, []string{"That prompt was left open for too long. Try again."}
 	}
 	if !c.finished {
-		c.show(result == wire.Refuse)
+		if refusing := result == wire.Refuse; refusing || !c.Caller.FailsOnLastMessage() {
+			c.show(refusing)
+		}
 		c.finished, c.closed = true, true
 		_ = wire.Write(c, wire.KindDone, []byte{byte(result)}) // a peer that has gone needs no result
 	}

@@ -169,7 +169,7 @@ func (a *attempt) notifyOwner(h *accounts.Held, step policy.Step) {
 	if a.passwordChanged {
 		a.checkPhraseAgainstPassword()
 	}
-	if !a.caller.PeerIsRoot { // a locker may show nothing
+	if !a.caller.PeerIsRoot || a.caller.FailsOnLastMessage() { // a locker may show nothing
 		return
 	}
 	record.Unreported = profile.Unreported{}
