@@ -18,19 +18,13 @@ func (t *terminal) chooseNewPassword() {
 	t.answer(`Retype new password:$`, t.g.owner.types(newPassword))
 }
 
-// finishEntries gives as many entries of the new password as are asked for, and returns the screen that follows.
+// finishEntries types the new password at every entry prompt up to the shell's. It skips an offer of a phrase.
 func (t *terminal) finishEntries() (screen string) {
-	t.g.Helper()
-	return t.retrain(t.g.owner, newPassword)
-}
-
-// retrain answers entry prompts until the shell's comes. It skips an offer of a phrase.
-func (t *terminal) retrain(typist *person, secret password) (screen string) {
 	t.g.Helper()
 	for range enrollmentEntries + 2 {
 		switch screen = t.prompt(entryPrompt + "|" + phraseOffer + "|" + shellPrompt); {
 		case compile(entryPrompt).MatchString(screen):
-			t.answer(entryPrompt, typist.types(secret))
+			t.answer(entryPrompt, t.g.owner.types(newPassword))
 		case compile(phraseOffer).MatchString(screen):
 			t.paste("")
 		default:

@@ -14,8 +14,9 @@ func TestHurtHandIsRetrainedAtLogin(t *testing.T) {
 	for range 2 {
 		g.lacks(getty.login("alice", hurt.types(alicePassword)).prompt(loginPrompt), "keyrhythm")
 	}
+	getty = g.console("tty4") // a new login process, with all of its 60 s
 	getty.login("alice", hurt.types(alicePassword)).giveCode(aliceCodes[0]).skip(`7 left.*` + unlockPrompt)
-	g.match(getty.retrain(hurt, alicePassword), shellPrompt)
+	getty.retrainSlowly(hurt)
 	g.match(g.warnedOnce(bypassedID), `"KEYRHYTHM_BY":"recovery-code"`)
 
 	getty.sudo(hurt.types(alicePassword)).succeeds()
@@ -26,18 +27,17 @@ func TestHurtHandIsRetrainedAtLogin(t *testing.T) {
 	g.decidedFor("sudo", refused, "wrong-code")
 }
 
-// login gives up after 60 s.
-func TestRetrainingStopsBeforeLoginGivesUp(t *testing.T) {
-	g := freshWithoutPhrase(t)
-	getty := g.codeAtGetty().skip(unlockPrompt)
-	for range enrollmentEntries {
-		if !compile(entryPrompt).MatchString(getty.prompt(entryPrompt + "|all there is time for.*" + shellPrompt)) {
-			return
-		}
-		time.Sleep(4 * time.Second) // ten entries at this pace take over a minute
-		getty.answer(entryPrompt, g.badDay.types(alicePassword))
+// retrainSlowly gives six entries, the last after 30 s, and then stalls. The prompt's
+// usual 30 s would outlast login, which gives up after 60 s, so it has to end sooner.
+func (t *terminal) retrainSlowly(typist *person) {
+	t.g.Helper()
+	late := time.After(30 * time.Second)
+	for range 5 {
+		t.answer(entryPrompt, typist.types(alicePassword))
 	}
-	t.Error("the entries never stopped")
+	<-late
+	t.answer(entryPrompt, typist.types(alicePassword))
+	t.g.match(t.expect(shellPrompt+"|"+loginPrompt), shellPrompt)
 }
 
 // codeAtGetty gives getty alice's name, her password with no typing, and a recovery code.

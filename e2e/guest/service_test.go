@@ -86,7 +86,10 @@ func TestNothingSecretIsKept(t *testing.T) {
 		secrets = append(secrets, code, strings.ReplaceAll(code, "-", ""))
 	}
 	g.write("/root/secrets", strings.Join(secrets, "\n"))
-	g.run("journalctl -o export | grep -rF -f /root/secrets - /var/lib/keyrhythm; test $? = 1")
+	const noMatch = 1
+	if found := g.try("journalctl -o export | grep -rF -f /root/secrets - /var/lib/keyrhythm"); found.Status != noMatch {
+		t.Errorf("the search for secrets ended with status %d:\n%s", found.Status, found.Output)
+	}
 	// Key codes or timings would be a run of numbers.
 	said := g.run("journalctl -o export -u keyrhythmd | grep -a -e ^MESSAGE= -e ^KEYRHYTHM_")
 	g.lacks(said, `(\d+(\.\d+)?[\s,;]+){4}`)
