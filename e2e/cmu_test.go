@@ -55,7 +55,8 @@ func TestRealTypistsThroughLibpam(t *testing.T) {
 			want := rules.Judge(&history, policy.Streak{}, entry, policy.Keyboard)
 			accepted := m.login(call, always(entry)).Result == rig.Success
 			recent := m.status().Recent
-			if got := recent[len(recent)-1]; got.Score == nil || math.Abs(*got.Score-want.Score) > 0.05 || accepted != (*got.Score <= want.Threshold) {
+			if got := recent[len(recent)-1]; got.Score == nil || math.Abs(*got.Score-want.Score) > 0.05 || math.Abs(*got.Combined-want.Combined) > 0.05 ||
+				accepted != (*got.Combined <= want.Threshold) {
 				t.Fatalf("subject %d, login %d: %+v, want %+v", subject, i, got, want)
 			}
 			if accepted {

@@ -224,14 +224,23 @@ func TestOnlyTheOwnersRejectedTriesAtTheSamePromptAreLearned(t *testing.T) {
 	m := enrolled(t)
 	elsewhere := console()
 	elsewhere.TTY = "/dev/tty2"
-	for name, first := range map[string]struct {
-		call    rig.Call
-		who     typist
-		learned int
+	slower := func() rhythm.Entry {
+		entry := m.owner()
+		for i := range entry {
+			entry[i].Hold *= 1.2
+		}
+		return entry
+	}
+	for _, first := range []struct {
+		name      string
+		call      rig.Call
+		who, then typist
+		learned   int
 	}{
-		"the owner elsewhere": {elsewhere, m.owner, 1},
-		"the owner here":      {console(), m.owner, 2},
-		"an impostor here":    {console(), m.impostor, 1},
+		{"someone far worse than the owner who follows", console(), slower, m.owner, 1},
+		{"the owner elsewhere", elsewhere, m.owner, slower, 1},
+		{"the owner here", console(), m.owner, slower, 2},
+		{"an impostor here", console(), m.impostor, slower, 1},
 	} {
 		before := m.status().Entries
 		for range 8 { // a streak that even the owner's try cannot make up for
@@ -239,9 +248,9 @@ func TestOnlyTheOwnersRejectedTriesAtTheSamePromptAreLearned(t *testing.T) {
 		}
 		m.expect(rig.AuthError, first.call, first.who)
 		m.cli("unlock", "alice")
-		m.expect(rig.Success, console(), m.owner)
+		m.expect(rig.Success, console(), first.then)
 		if learned := m.status().Entries - before; learned != first.learned {
-			t.Errorf("after a try by %s, %d entries were learned, want %d", name, learned, first.learned)
+			t.Errorf("after a try by %s, %d entries were learned, want %d", first.name, learned, first.learned)
 		}
 		m.must(m.Restart()) // for a fresh rate limit
 	}

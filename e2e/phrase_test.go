@@ -73,6 +73,7 @@ func TestARejectionOutlastsAKillAtThePrompt(t *testing.T) {
 	call := console()
 	call.Answer = func(string) string {
 		p.eventually("the write", func() bool { return strings.Contains(string(p.readStore()), `"rejections":1`) })
+		p.status() // waits for the account's lock, and so for the commit to end
 		p.Stop(syscall.SIGKILL)
 		return ""
 	}

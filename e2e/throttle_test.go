@@ -29,11 +29,11 @@ func TestParallelConnectionsGetTenTriesInAll(t *testing.T) {
 	m := enrolled(t)
 	const connections = 18
 	// Every connection is past the first look at the streak before any answers.
-	var prompted, done sync.WaitGroup
-	prompted.Add(connections)
+	var done sync.WaitGroup
+	prompted, goAhead := make(chan struct{}), make(chan struct{})
 	for range connections {
 		call := overSSH(always(m.impostor()))
-		answer, once := call.Answer, sync.OnceFunc(func() { prompted.Done(); prompted.Wait() })
+		answer, once := call.Answer, sync.OnceFunc(func() { prompted <- struct{}{}; <-goAhead })
 		call.Answer = func(prompt string) string { once(); return answer(prompt) }
 		done.Go(func() {
 			defer once()
@@ -41,7 +41,9 @@ func TestParallelConnectionsGetTenTriesInAll(t *testing.T) {
 				t.Errorf("%+v, %v", outcome, err)
 			}
 		})
+		<-prompted // one derivation at a time, so that a busy machine times none out
 	}
+	close(goAhead)
 	done.Wait()
 	if status := m.status(); status.Judged != 10 || status.State != "locked" {
 		t.Errorf("%d entries were judged, and the account is %s", status.Judged, status.State)

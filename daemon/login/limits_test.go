@@ -56,7 +56,7 @@ func TestAValueExpiresThroughASuspendAndIsDiscarded(t *testing.T) {
 
 // SDDM takes such a prompt for a password change, and hangs.
 func TestNoPromptLooksLikeAPasswordChange(t *testing.T) {
-	a := &attempt{}
+	a := &attempt{caller: &caller.Caller{}}
 	for reason, explained := range explanations {
 		if explained.what == "" || explained.next == "" {
 			t.Errorf("%s does not say both what happened and what to do", reason)
