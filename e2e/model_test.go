@@ -21,7 +21,7 @@ import (
 // It does not predict states. It keeps only what has been promised, and what each person knows.
 
 var (
-	modelSeed  = flag.Uint64("model.seed", 1, "the first run's seed")
+	modelSeed  = flag.Uint64("model.seed", 3, "the first run's seed")
 	modelRuns  = flag.Uint64("model.runs", 4, "how many runs to make")
 	modelSteps = flag.Int("model.steps", 25, "the steps in each run")
 )
