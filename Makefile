@@ -28,6 +28,8 @@ CACHE   ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/keyrhythm
 NFPM     = $(CACHE)/nfpm-v2.48.0/nfpm
 GOLANGCI = $(CACHE)/golangci-lint-v2.15.0/golangci-lint
 NEED     = packaging/need.sh
+# The last release, which the guest upgrades from.
+RELEASED = 8384c96
 
 RELEASE  ?= bookworm
 PACKAGES ?= ./...
@@ -35,7 +37,8 @@ FUZZTIME ?= 10s
 MODELSEED ?= $(shell date +%s)
 MODELRUNS ?= 50
 
-.PHONY: all install uninstall demo test test-race test-vm test-desktop bench fuzz model figures package lint clean \
+.PHONY: all install uninstall demo test test-race test-vm test-desktop test-directory test-selinux \
+	bench fuzz model figures package lint clean \
 	build-packages demo-packages test-packages vm-packages
 .DELETE_ON_ERROR:
 
@@ -95,15 +98,24 @@ test-race: all test-packages
 # RELEASE may name several, and with -j they run side by side.
 test-vm: $(RELEASE:%=test-vm-%)
 
-vm-packages: package
+vm-packages: package $(CACHE)/$(RELEASED).deb
 	@$(NEED) qemu-system-x86 mmdebstrap debian-archive-keyring e2fsprogs
 	$(MAKE) package VERSION=$(VERSION)+upgrade BUILD=$(BUILD)/upgrade DIST=$(BUILD)/upgrade
+
+# A checkout with no history cannot build it, and the test of that upgrade then skips.
+$(CACHE)/$(RELEASED).deb: | package
+	if git archive --output=$(BUILD)/released.tar --prefix=released/ $(RELEASED); then \
+		tar -xf $(BUILD)/released.tar -C $(BUILD) && \
+		$(MAKE) -C $(BUILD)/released package VERSION=0 BUILD=build DIST=dist && \
+		mv $(BUILD)/released/dist/*.deb $@; \
+	fi
+	rm -rf $(BUILD)/released $(BUILD)/released.tar
 
 # $(call guest-tests,RELEASE,VARIANT,FLAGS) builds an image and runs the tests in it. VARIANT may be empty.
 define guest-tests
 e2e/guest/build.sh $1 $(CACHE)/$1$(2:%=-%) $2
 go test -tags vm -exec 'nice -n -20' -count=1 -timeout 60m -v ./e2e/guest $3 $(TESTFLAGS) \
-	-guest $(CACHE)/$1$(2:%=-%) -variant '$2' \
+	-guest $(CACHE)/$1$(2:%=-%) -variant '$2' -released $(CACHE)/$(RELEASED).deb \
 	-deb $(abspath $(DIST))/keyrhythm_$(VERSION)_amd64.deb \
 	-upgrade $(abspath $(BUILD))/upgrade/keyrhythm_$(VERSION)+upgrade_amd64.deb
 endef
@@ -114,6 +126,12 @@ test-vm-%: vm-packages
 # DESKTOPS may choose some, as in DESKTOPS='LightDM|Swaylock'.
 test-desktop: vm-packages
 	$(call guest-tests,trixie,desktop,-memory 2048 -run '^TestDesktop($(DESKTOPS))' -screenshots $(abspath $(BUILD))/screenshots)
+
+test-directory: vm-packages
+	$(call guest-tests,trixie,directory,-memory 768 -run '^Test(Directory|Rollout)')
+
+test-selinux: vm-packages
+	$(call guest-tests,trixie,selinux,-memory 1024 -boot 'security=selinux systemd.default_device_timeout_sec=180' -run '^TestSELinux')
 
 bench: demo-packages
 	go test -p 1 -timeout 30m -run '^$$' -bench . ./...
