@@ -6,7 +6,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"keyrhythm/detector"
 	"keyrhythm/policy"
+	"keyrhythm/rhythm/simulate"
 )
 
 var (
@@ -141,6 +143,32 @@ func TestWhatKeepsAnAccountFromBeingReady(t *testing.T) {
 	} {
 		if got := progress.Obstacle(); got != want {
 			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestAReadyAccountIsLearnedAgainWhenItsTypingChanges(t *testing.T) {
+	chosen, _ := detector.ByName(detector.Default)
+	rules, owner := policy.Policy{Detector: chosen, Strictness: policy.Balanced}, simulate.Owner(10)
+	var progress Progress
+	var profile policy.Profile
+	at := time.Unix(1e9, 0)
+	logIn := func(key uint16, times int) {
+		for range times {
+			at = at.Add(3 * time.Hour)
+			progress.Learn(rules, &profile, []policy.Sample{{Entry: owner.Type(), Keys: []uint16{key}}}, at)
+		}
+	}
+	for key, change := range []string{"nothing", "the layout", "the password"} {
+		if change == "the password" {
+			profile = policy.Profile{}
+		}
+		if logIn(uint16(key+1), 6); progress.Obstacle() == "" {
+			t.Errorf("still ready after a change of %s", change)
+		}
+		logIn(uint16(key+1), 40*(key+1))
+		if keys := profile.Keys(policy.Password); progress.Obstacle() != "" || len(keys) != 1 || keys[0][0] != uint16(key+1) {
+			t.Errorf("after a change of %s: %q, with keys %v", change, progress.Obstacle(), keys)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package account
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -48,7 +49,27 @@ const (
 	OneDayOnly   Obstacle = "one-day-only"
 )
 
-// Typed notes a login whose typing was learned. The verdict is nil if there was too little to judge it by.
+// Learn takes a login's typing into the profile, and returns how it would have gone. Until the account is ready
+// everything is learned, so that a second typist shows. From then on, the profile holds the main typist only.
+func (p *Progress) Learn(rules policy.Policy, profile *policy.Profile, samples []policy.Sample, now time.Time) (verdict *policy.Verdict) {
+	if p.Obstacle() == "" && profile.CanJudge(policy.Password, policy.Keyboard) { // not so after a change of password
+		verdict = rules.ObservePasses(profile, samples)
+		// Other keys count as a miss, so that an owner who has moved to them is learned again.
+		p.Typed(cmp.Or(verdict, &policy.Verdict{Reason: policy.NoHistory}), policy.OneTypist, now)
+		return verdict
+	}
+	verdict = rules.Observe(profile, samples)
+	readiness := rules.Readiness(profile)
+	if readiness == policy.OneTypist && !slices.ContainsFunc(samples, profile.FitsMain) {
+		readiness = policy.TooFewEntries // of the keys that are in use, whose history would be dropped
+	}
+	if p.Typed(verdict, readiness, now); p.Obstacle() == "" {
+		rules.DropStrays(profile)
+	}
+	return verdict
+}
+
+// Typed notes a login that was typed by hand. The verdict is nil if there was too little to judge it by.
 func (p *Progress) Typed(verdict *policy.Verdict, readiness policy.Readiness, now time.Time) {
 	p.Untimed, p.Readiness, p.Prompted = 0, readiness, false
 	if verdict != nil {

@@ -110,6 +110,37 @@ func TestAGroupIsEnrolledByItsOrdinaryLogins(t *testing.T) {
 	p.theThief(rig.Password).withCode(codes[3]).mustGetIn(console())
 }
 
+func TestALoginByAThiefIsNotLeftInALearnedProfile(t *testing.T) {
+	for _, when := range []string{"first", "while learning", "once ready"} {
+		t.Run(when, func(t *testing.T) {
+			p := rollingOut(t, `auto_enroll = "alice"`)
+			logIn := func(v *visitor) { v.mustGetIn(console()); p.must(p.Settle()) }
+			logIn(p.theOwner(rig.Password)) // which only makes the marker
+			for i := range 28 {
+				if when == "first" && i == 0 || when == "while learning" && i == 15 || when == "once ready" && i == 27 {
+					logIn(p.theThief(rig.Password))
+				}
+				if i == 26 {
+					p.must(p.StepClock(day))
+				}
+				if i < 27 {
+					logIn(p.theOwner(rig.Password))
+				}
+			}
+			p.expectReport("ready", "finish")
+			thief := p.theThief(rig.Password)
+			if logIn(thief); len(thief.shown) > 0 {
+				t.Fatalf("the thief was offered the account:\n%s", thief.screen())
+			}
+			logIn(p.finishing())
+			if p.expectReport("enforced", ""); p.status().Entries != 28 {
+				t.Errorf("the profile has %d entries, and the owner typed 28", p.status().Entries)
+			}
+			p.expectGuarded(rig.Password)
+		})
+	}
+}
+
 func TestASharedOrPastedPasswordNeverBecomesReady(t *testing.T) {
 	for reason, logIn := range map[string]func(people, int){
 		"two people": func(p people, i int) {

@@ -49,6 +49,12 @@ func (p *Profile) promoteLargest() {
 	}
 }
 
+// FitsMain reports whether a sample has the keys of the password's main keyboard history.
+func (p *Profile) FitsMain(sample Sample) bool {
+	fitting := p.where(sample, func(*Variant) bool { return true })
+	return sample.Text == Password && sample.Path == Keyboard && len(fitting) > 0 && fitting[0] == p.onPath(Password, Keyboard)[0]
+}
+
 const (
 	// readySize is how many entries are examined together, and so how many are needed.
 	readySize = 25

@@ -54,8 +54,8 @@ func TestAStrayFirstLineDoesNotBlockReadiness(t *testing.T) {
 	}
 }
 
-// docs/accuracy.md gives the figures that this logs.
-func TestReadinessOnRecordedTyping(t *testing.T) {
+func recordedPeople(t *testing.T) []evaluate.Subject {
+	t.Helper()
 	path := filepath.Join(cmp.Or(os.Getenv("DATA"), "../../shared/data"), "cmu.csv")
 	if _, err := os.Stat(path); err != nil {
 		t.Skipf("needs recorded typing: %v", err)
@@ -64,8 +64,13 @@ func TestReadinessOnRecordedTyping(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return data.Subjects
+}
+
+// docs/accuracy.md gives the figures that this logs.
+func TestReadinessOnRecordedTyping(t *testing.T) {
 	const logins, every = 80, 5 // ten a day
-	random, people := rand.New(rand.NewPCG(1, 1)), data.Subjects
+	random, people := rand.New(rand.NewPCG(1, 1)), recordedPeople(t)
 	for _, c := range []struct {
 		share       float64 // of the logins that are the second person's
 		least, most int     // accounts that become ready

@@ -126,8 +126,7 @@ func (a *attempt) observe() (matched bool) {
 				record.Progress.NotTyped()
 				return nil
 			}
-			verdict := a.policy().Observe(&u.Profile, samples)
-			record.Progress.Typed(verdict, a.policy().Readiness(&u.Profile), h.Now)
+			verdict := record.Progress.Learn(a.policy(), &u.Profile, samples, h.Now)
 			if verdict != nil {
 				matched = verdict.Accepted() && record.Progress.Obstacle() == ""
 				a.noteObserved(h, record, verdict, samples[len(samples)-1].Keyboard)
