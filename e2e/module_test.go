@@ -3,25 +3,45 @@
 package e2e
 
 import (
+	"errors"
 	"os"
+	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"keyrhythm/e2e/rig"
 )
 
 func TestBadRepliesNeverPass(t *testing.T) {
 	m := enrolled(t)
-	const pass = "\x00\x00\x00\x03\x01\x07\x01"
+	const pass, busy = "\x00\x00\x00\x03\x01\x07\x01", "\x00\x00\x00\x03\x01\x0b\x00"
 	m.impersonate(pass)
 	m.expect(rig.Success, console(), nil)
 	for _, reply := range []string{
-		"", pass[:6], "\x00\x00\x00\x00", "\xff\xff\xff\xff" + pass,
+		"", pass[:6], busy, strings.Repeat(busy, 200) + pass, "\x00\x00\x00\x00", "\xff\xff\xff\xff" + pass,
 		"\x00\x00\x00\x03\x01\x07\x00", "\x00\x00\x00\x03\x01\x07\x09", "\x00\x00\x00\x04\x01\x07\x01\x01",
 		"\x00\x00\x00\x04\x01\x03\x1bc" + pass, strings.Repeat("\x00\x00\x00\x03\x01\x03x", 200) + pass,
 	} {
 		m.impersonate(reply)
 		m.expect(rig.Unavailable, console(), nil)
+	}
+}
+
+func TestASlowDaemonDoesNotRefuseTheOwner(t *testing.T) {
+	m := enrolled(t)
+	// The daemon looks for escrow codes when it is given a code, and opening a FIFO blocks as a slow disk would.
+	escrow := filepath.Join(m.Root.State(), "escrow", "name-alice")
+	m.must(errors.Join(os.MkdirAll(filepath.Dir(escrow), 0o700), syscall.Mkfifo(escrow, 0o600)))
+	const stall = 3 * time.Second
+	time.AfterFunc(stall+500*time.Millisecond, func() {
+		writer, _ := os.OpenFile(escrow, os.O_RDWR, 0)
+		_, _ = os.Remove(escrow), writer.Close()
+	})
+	started := time.Now()
+	if outcome := m.expect(rig.Success, answering(rig.SSH("alice"), m.codes[0]), nil); time.Since(started) < stall {
+		t.Errorf("after %v: %+v", time.Since(started), outcome)
 	}
 }
 

@@ -47,7 +47,7 @@ enum result converse(pam_handle_t *pamh, int fd, int64_t timeout)
 			pam_info(pamh, "%s", reply.text);
 		else if (reply.kind == KIND_WARN)
 			pam_error(pamh, "%s", reply.text);
-		else
+		else if (reply.kind != KIND_BUSY)
 			answer(pamh, fd, &reply);
 	}
 	return RESULT_UNAVAILABLE;

@@ -85,6 +85,8 @@ bool parse_reply(const uint8_t *bytes, size_t size, struct reply *reply)
 	case KIND_TIME:
 		reply->timeout = bytes[2];
 		return reply->timeout > 0 && parse_text(bytes + 3, size - 3, reply);
+	case KIND_BUSY:
+		return size == 3;
 	case KIND_DONE:
 		reply->result = bytes[2];
 		return size == 3 && bytes[2] >= RESULT_PASS && bytes[2] <= RESULT_HAND_OVER;

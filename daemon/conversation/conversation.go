@@ -42,6 +42,7 @@ type Conn struct {
 
 	socket   *net.UnixConn
 	identify func(*wire.Hello) caller.Caller
+	stopBusy func()
 	messages []string // not yet shown
 	previous []byte   // the last answer, as it came
 	closed   bool     // nothing more may be shown or asked
@@ -52,7 +53,7 @@ type Conn struct {
 
 // New starts a conversation. It must be wiped.
 func New(socket *net.UnixConn) *Conn {
-	return &Conn{socket: socket, Asked: capture.Now()}
+	return &Conn{socket: socket, Asked: capture.Now(), stopBusy: func() {}}
 }
 
 // Greet reads the peer's hello, and has it identified.
@@ -62,6 +63,7 @@ func (c *Conn) Greet(identify func(*wire.Hello) caller.Caller) error {
 		c.Hello, err = wire.ParseHello(frame)
 	}
 	if err == nil {
+		c.keepWaiting()
 		c.identify, c.Caller, c.previous = identify, identify(&c.Hello), c.Hello.Password
 		c.Target = account.Identity{Name: c.Hello.User, UID: c.Hello.UID}
 	}
@@ -73,6 +75,7 @@ func (c *Conn) WipeLater(secret []byte) { c.secrets = append(c.secrets, secret) 
 
 // Wipe zeroes the conversation's secrets.
 func (c *Conn) Wipe() {
+	c.stopBusy()
 	for _, secret := range c.secrets {
 		clear(secret)
 	}
@@ -80,6 +83,7 @@ func (c *Conn) Wipe() {
 
 // Write sends bytes to the peer, within a deadline.
 func (c *Conn) Write(data []byte) (int, error) {
+	c.stopBusy()
 	if err := c.socket.SetWriteDeadline(time.Now().Add(sendDeadline)); err != nil {
 		return 0, err
 	}
@@ -218,6 +222,7 @@ func (c *Conn) question(kind wire.Kind, body []byte) (answer []byte, err error) 
 		frame, err = c.receiveSecret(answerDeadline)
 	}
 	if err == nil {
+		c.keepWaiting()
 		answer, err = wire.ParseAnswer(frame)
 	}
 	// xsecurelock's helper exits if it is sent anything after a prompt was cancelled.

@@ -39,6 +39,7 @@ const (
 	KindData                   // JSON, to or from the CLI
 	KindFail                   // a hint.Error in JSON, to the CLI
 	KindBackup                 // a Backup, to or from the CLI
+	KindBusy                   // one byte, unused: the module starts its wait for a reply again
 )
 
 // Result ends an exchange.

@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 
 	if (!parse_reply(bytes, size, &reply))
 		return 0;
-	assert(reply.kind >= KIND_INFO && reply.kind <= KIND_DONE);
+	assert((reply.kind >= KIND_INFO && reply.kind <= KIND_DONE) || reply.kind == KIND_BUSY);
 	assert(strlen(reply.text) <= MAX_TEXT && !strchr(reply.text, '\033'));
 	assert(reply.kind != KIND_TIME || reply.timeout > 0);
 	if (reply.result == RESULT_PASS)
