@@ -89,10 +89,11 @@ test: all test-packages
 # The rig's daemon is built with -race too. Its reports go to files, since a test may kill it or never ask how it ended.
 RACES = $(abspath $(BUILD))/races
 # These repeat one caller's steps hundreds of times, which shows the detector nothing new.
-LONG_TESTS = KillsLoseNothing|EveryState|NeverSlowed|RealTypists|RecordedTyping|NeverBecomesReady|SimulatedOwnerPasses
+# The flood's test bounds the daemon's memory, which the detector multiplies.
+NOT_RACED = AFloodStops|KillsLoseNothing|EveryState|NeverSlowed|RealTypists|RecordedTyping|NeverBecomesReady|SimulatedOwnerPasses
 test-race: all test-packages
 	@rm -rf $(RACES) && mkdir $(RACES)
-	GORACE='log_path=$(RACES)/report atexit_sleep_ms=0' $(GO_TEST) -race -timeout 20m -skip '$(LONG_TESTS)' $(PACKAGES) $(TESTFLAGS); status=$$?; \
+	GORACE='log_path=$(RACES)/report atexit_sleep_ms=0' $(GO_TEST) -race -timeout 20m -skip '$(NOT_RACED)' $(PACKAGES) $(TESTFLAGS); status=$$?; \
 		! grep -r '' $(RACES) && [ -z "$$(ls $(RACES))" ] && exit $$status
 
 # RELEASE may name several, and with -j they run side by side.
