@@ -165,6 +165,8 @@ func (m bench) compare(b *testing.B, name string, baseline func() time.Duration,
 func BenchmarkPAM(b *testing.B) {
 	needRoot(b)
 	eachSize(b, func(b *testing.B, m bench) {
+		// Or the runtime gives the baseline's memory back between derivations, and page faults flatter the comparison.
+		defer debug.SetGCPercent(debug.SetGCPercent(-1))
 		stranger := m.as(console())
 		stranger.User = unenrolled
 		permitted := stranger

@@ -310,7 +310,7 @@ func TestAnyNumbersGiveAFiniteVerdictAndLeaveTheHistory(t *testing.T) {
 	})
 }
 
-// BenchmarkJudge times what a login waits for. The target is 0.5 ms.
+// BenchmarkJudge times what a login waits for.
 func BenchmarkJudge(b *testing.B) {
 	for _, name := range detector.Names() {
 		for _, length := range []int{8, 15, 64} {
