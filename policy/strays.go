@@ -50,7 +50,10 @@ func (p Policy) mainTypist(text Text, path Path, entries []rhythm.Entry) []rhyth
 // ObservePasses is Observe for a profile whose strays have been dropped: it learns only from a login that passes.
 func (p Policy) ObservePasses(profile *Profile, samples []Sample) (verdict *Verdict) {
 	for _, sample := range samples {
-		if s, ok := p.scoreSample(profile, sample, true); ok && sample.Text == Password {
+		if sample.Text != Password {
+			continue
+		}
+		if s, ok := p.scoreSample(profile, sample, true); ok {
 			verdict = new(p.weigh(Streak{}, s))
 		}
 	}
