@@ -25,8 +25,9 @@ var format1Written = time.Date(2027, time.January, 4, 15, 9, 0, 0, time.UTC)
 // migrated is one of those accounts, on a machine of today.
 type migrated struct {
 	people
-	name, password, code string
-	fromStore, writable  bool
+	account             client.Account
+	name, password      string
+	fromStore, writable bool
 }
 
 func (a migrated) console() rig.Call { return rig.Console(a.name) }
@@ -53,15 +54,18 @@ func (a migrated) expectTrialEnds(call rig.Call) {
 	}
 }
 
-var format1Accounts = []struct {
+// pinnedAccount is what a release wrote for one account, and how it must behave today.
+type pinnedAccount struct {
 	name, password, state string
 	entries, rejections   int
 	check                 func(migrated)
-}{
+}
+
+var format1Accounts = []pinnedAccount{
 	{"locked", rig.Password, "locked", 11, 10, func(a migrated) {
 		a.owner().mustBeRefused(a.console())
 		a.owner().mustBeRefused(a.ssh())
-		a.owner().withCode(a.code).mustGetIn(a.console())
+		a.owner().withCode(a.codes[0]).mustGetIn(a.console())
 		a.expectChecked()
 	}},
 	{"streaks", rig.Password, "enforced", 11, 7, func(a migrated) {
@@ -116,59 +120,66 @@ var format1Accounts = []struct {
 	// A grant after a reset left no entries.
 	{"empty", newPassword, "enforced", 0, 0, func(a migrated) {
 		a.thief().mustBeRefused(a.console())
-		owner := a.owner().withCode(a.code)
+		owner := a.owner().withCode(a.codes[0])
 		owner.trains = true
 		owner.admit(a.console())
 		a.expectChecked()
 	}},
 }
 
-// format1Users returns the accounts, and an unspent code of each.
-func format1Users(t *testing.T) (users map[string]client.Account, codes map[string]string) {
-	text, err := os.ReadFile(format1States + "codes.txt")
+// pinnedUsers returns the accounts in a folder of test data, and the codes that are listed for each.
+func pinnedUsers(t *testing.T, folder string) (users map[string]client.Account, codes map[string][]string) {
+	text, err := os.ReadFile(folder + "codes.txt")
 	if err != nil {
 		t.Fatal(err)
 	}
-	users, codes = map[string]client.Account{}, map[string]string{}
+	users, codes = map[string]client.Account{}, map[string][]string{}
 	for line := range strings.Lines(string(text)) {
 		fields := strings.Fields(line)
-		users[fields[0]], codes[fields[0]] = client.Account{Name: fields[0], UID: uint32(62000 + len(users))}, fields[1]
+		users[fields[0]], codes[fields[0]] = client.Account{Name: fields[0], UID: uint32(62000 + len(users))}, fields[1:]
 	}
 	return users, codes
 }
 
-func TestEveryStateOfFormat1OpensWhole(t *testing.T) {
+// openPinned checks each account of a folder, from its store and from its export, at the time that they were written.
+func openPinned(t *testing.T, folder string, written time.Time, accounts []pinnedAccount, codesLeft func(name string) int) {
 	t.Parallel()
-	users, codes := format1Users(t)
+	users, codes := pinnedUsers(t, folder)
+	settings, _ := os.ReadFile(folder + "config.toml") // with none, the defaults held
 	for source, from := range map[string]migrated{
 		"store":                {fromStore: true, writable: true},
 		"store on a full disk": {fromStore: true},
 		"export":               {writable: true},
 	} {
-		for _, want := range format1Accounts {
+		for _, want := range accounts {
 			t.Run(source+"/"+want.name, func(t *testing.T) {
 				a := from
-				a.people, a.name, a.password, a.code = peopleAt(newMachine(t)), want.name, want.password, codes[want.name]
+				a.people, a.name, a.password = peopleAt(newMachine(t)), want.name, want.password
+				a.account, a.codes = users[a.name], codes[a.name]
 				a.Stop(syscall.SIGKILL)
-				a.must(errors.Join(a.SetAccounts(append(slices.Collect(maps.Values(users)), rig.Root)...),
-					a.SetPassword(a.name, a.password), a.StepClock(time.Until(format1Written))))
+				a.must(errors.Join(a.SetAccounts(append(slices.Collect(maps.Values(users)), rig.Root)...), a.SetSeat(a.account.UID),
+					a.SetPassword(a.name, a.password), a.Write("/etc/keyrhythm/config.toml", string(settings)), a.StepClock(time.Until(written))))
 				if a.fromStore {
-					a.must(a.Replace("/var/lib/keyrhythm", format1States+"state"))
+					a.must(a.Replace("/var/lib/keyrhythm", folder+"state"))
 				}
 				if !a.writable {
 					a.must(errors.Join(a.LimitWrites(rig.SmallWrites), a.RefuseNewFiles()))
 				}
 				if a.must(a.Start()); !a.fromStore {
-					a.cli("import", format1States+"export.txt")
+					a.cli("import", folder+"export.txt")
 				}
 
-				status, err := a.Status(users[a.name])
+				status, err := a.Status(a.account)
 				a.must(err)
-				if status.State != want.state || status.Entries != want.entries || status.Rejections != want.rejections || status.CodesLeft != 8 {
+				if status.State != want.state || status.Entries != want.entries || status.Rejections != want.rejections || status.CodesLeft != codesLeft(a.name) {
 					t.Errorf("%+v with %d codes", status.Summary, status.CodesLeft)
 				}
 				want.check(a)
 			})
 		}
 	}
+}
+
+func TestEveryStateOfFormat1OpensWhole(t *testing.T) {
+	openPinned(t, format1States, format1Written, format1Accounts, func(string) int { return 8 })
 }
