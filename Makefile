@@ -25,8 +25,8 @@ SOURCES := Makefile go.mod go.sum $(shell find cmd cli internal rhythm capture d
 
 # Tools are built once, outside the checkout and outside go.mod.
 CACHE   ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/keyrhythm
-NFPM     = $(CACHE)/nfpm-v2.48.0/nfpm
-GOLANGCI = $(CACHE)/golangci-lint-v2.15.0/golangci-lint
+NFPM     = $(CACHE)/nfpm-v2.49.1/nfpm
+GOLANGCI = $(CACHE)/golangci-lint-v2.16.0/golangci-lint
 NEED     = packaging/need.sh
 # The last release, which the guest upgrades from.
 RELEASED = 8384c96

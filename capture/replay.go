@@ -103,7 +103,7 @@ func replay(events []event, r reading) transcript {
 			room++
 		}
 	}
-	e := editor{reading: r, transcript: transcript{strokes: make([]stroke, 0, room)}}
+	e := editor{reading: r, strokes: make([]stroke, 0, room)}
 	for i, event := range events {
 		code := mainKey(event.code)
 		if code == keyCapsLock && r.capsErases {

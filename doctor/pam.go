@@ -96,8 +96,8 @@ func (p pamSetup) faults(service string, s stack) []fault {
 	}
 	passed, unenrolled, refused, handedOver := s.walk(success), s.walk(ignore), s.walk(failure), s.walk(handOver)
 	if slices.ContainsFunc([]*walk{passed, unenrolled, refused, handedOver}, (*walk).cutShort) {
-		return []fault{{Finding: Finding{ID: "pam-too-complex:" + service, Severity: Warning,
-			Problem: "a stack has too many paths to examine", Fix: "split it, or remove lines that are not needed"}}}
+		return []fault{{ID: "pam-too-complex:" + service, Severity: Warning,
+			Problem: "a stack has too many paths to examine", Fix: "split it, or remove lines that are not needed"}}
 	}
 	// A fault in the fallback lines shows up in the other checks too, in less helpful words.
 	if faults := fallbackFaults(s, handedOver, unenrolled); faults != nil {

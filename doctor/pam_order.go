@@ -48,7 +48,7 @@ func bypasses(s stack, refused *walk) []fault {
 // nothing from a token's, and a stack with no password module is meant to be open.
 func passwordlessBypass(s stack, end state) fault {
 	note := func(subject, problem string) fault {
-		return fault{Finding: Finding{ID: "no-password:" + subject, Severity: Note, Problem: problem}}
+		return fault{ID: "no-password:" + subject, Severity: Note, Problem: problem}
 	}
 	checker := s.find(func(r *rule) bool { return r.mayTakePassword() || r.judges() })
 	switch {
@@ -111,9 +111,8 @@ func lateRefusals(s stack, refused *walk) []fault {
 func (p pamSetup) withoutPassword(s stack, passed *walk) []fault {
 	var faults []fault
 	add := func(r *rule, severity Severity, kind, problem, fix string) {
-		faults = append(faults, fault{Finding: Finding{
-			ID: kind + ":" + r.id(), Severity: severity, Problem: r.module() + problem, Fix: fix,
-		}})
+		faults = append(faults, fault{
+			ID: kind + ":" + r.id(), Severity: severity, Problem: r.module() + problem, Fix: fix})
 	}
 	asks := p.settings.WithoutPassword == config.AskForPassword
 	knownPassword := s.find(func(r *rule) bool { return r.role == passwordProof })

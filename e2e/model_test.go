@@ -99,7 +99,7 @@ type backupFacts struct {
 }
 
 func newWorld(p people, random *rand.Rand) *world {
-	w := &world{people: p, random: random, facts: facts{state: "unenrolled"}}
+	w := &world{people: p, random: random, state: "unenrolled"}
 	for service, factor := range map[string]string{"with-key": "pam_permit.so", "without-key": "pam_deny.so"} {
 		w.must(w.Service(service, fmt.Sprintf(`auth requisite %s neutral
 auth [success=2 ignore=2 cred_insufficient=ignore default=die] %s fallback

@@ -46,7 +46,7 @@ type game struct {
 }
 
 func (e *experiment) play(owner int) record {
-	g := &game{experiment: e, record: record{owner: owner}, random: seeded(-1 - owner)}
+	g := &game{experiment: e, owner: owner, random: seeded(-1 - owner)}
 	g.attackers = e.attackers(owner, g.random)
 	moments := e.timed[owner].moments
 	kept := everyNth(moments, e.Every)

@@ -71,7 +71,7 @@ type scripted struct {
 }
 
 func newScripted(texts ...policy.Text) *scripted {
-	s := &scripted{Policy: policy.Policy{Detector: toldBoth{}}, typist: simulate.Owner(10)}
+	s := &scripted{Detector: toldBoth{}, typist: simulate.Owner(10)}
 	for _, text := range texts {
 		s.Enroll(&s.profile, samplesOf(text, policy.Keyboard, typed(s.typist, policy.EnrollmentSize)...)...)
 	}

@@ -87,7 +87,7 @@ func (m Markers) ByUID(uid uint32) MarkerFile {
 // ByName returns the file under a name.
 func (m Markers) ByName(name string) MarkerFile {
 	if !account.ValidName(name) {
-		return MarkerFile{Marker: account.Marker{Identity: account.Identity{UID: account.NoUID}}}
+		return MarkerFile{UID: account.NoUID}
 	}
 	file := m.read(namePrefix + name)
 	file.Sound = file.Sound && file.Name == name
@@ -102,7 +102,7 @@ func (m Markers) read(name string) MarkerFile {
 }
 
 func parseMarker(text string) MarkerFile {
-	unreadable := MarkerFile{Marker: account.Marker{Identity: account.Identity{UID: account.NoUID}, Rule: account.Rule{Enforcement: account.Enforce}}}
+	unreadable := MarkerFile{UID: account.NoUID, Enforcement: account.Enforce}
 	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
 	rule, rest, ok := parseRule(lines[0])
 	number, name, _ := strings.Cut(rest, " ")
@@ -110,7 +110,7 @@ func parseMarker(text string) MarkerFile {
 	if !ok || err != nil || !account.ValidName(name) {
 		return unreadable
 	}
-	marker := account.Marker{Identity: account.Identity{Name: name, UID: uint32(uid)}, Rule: rule, Services: map[string]account.Rule{}}
+	marker := account.Marker{Name: name, UID: uint32(uid), Rule: rule, Services: map[string]account.Rule{}}
 	for _, line := range lines[1:] {
 		rule, service, ok := parseRule(line)
 		if !ok {

@@ -41,7 +41,7 @@ func (a *Accounts) read(id account.Identity) *Held {
 	}
 	h.files = [2]profile.MarkerFile{a.Markers.ByName(h.Name), a.Markers.ByUID(h.UID)}
 	h.Enrolled = h.Record != nil || h.files[0].Exists || h.files[1].Exists
-	h.Found = account.Marker{Rule: account.Rule{Enforcement: account.Exempt}}
+	h.Found = account.Marker{Enforcement: account.Exempt}
 	for i, file := range h.files {
 		if file.Exists && (i == 0 || !h.files[0].Exists || file.Stricter(h.Found, h.Now)) {
 			h.Found = file.Marker

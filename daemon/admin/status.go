@@ -21,7 +21,7 @@ type listed struct {
 
 func listingOf(h *accounts.Held) listed {
 	if h.Record == nil {
-		return listed{&profile.Summary{Account: account.Account{Identity: h.Identity}}, h.State()}
+		return listed{&profile.Summary{Identity: h.Identity}, h.State()}
 	}
 	return listed{&h.Record.Summary, h.State()}
 }

@@ -33,7 +33,7 @@ func (s *Service) firstSeen(conn *conversation.Conn) {
 			return nil
 		}
 		conn.Caller.LogAction(id.Name, "first-seen", "")
-		return h.Install(&profile.Record{Summary: profile.Summary{Account: first, Enrolled: now, Changed: now}, Seal: profile.NewSeal()})
+		return h.Install(&profile.Record{Account: first, Enrolled: now, Changed: now, Seal: profile.NewSeal()})
 	}))
 }
 
