@@ -4,8 +4,6 @@
 package detector
 
 import (
-	"slices"
-
 	"keyrhythm/rhythm"
 )
 
@@ -58,39 +56,23 @@ type Tuner interface {
 	Tune(past Past, added int) Tuning
 }
 
-type listing struct {
-	name string
-	make func(Features) Detector
-}
-
-func catalogue() []listing {
-	return []listing{
-		{Default, func(f Features) Detector { return Learned{Features: f} }},
-		{"euclidean", func(f Features) Detector { return euclidean{f} }},
-		{"normalized-euclidean", func(f Features) Detector { return normalizedEuclidean{f} }},
-		{"mahalanobis", func(f Features) Detector { return mahalanobis{f.independent()} }},
-		{"scaled-manhattan", func(f Features) Detector { return scaledManhattan{f} }},
-		{"pnn", func(f Features) Detector { return PNN{Features: f.independent(), Divisions: DefaultDivisions} }},
-	}
-}
-
 // Names lists the detectors, the default first.
 func Names() []string {
-	var names []string
-	for _, l := range catalogue() {
-		names = append(names, l.name)
-	}
-	return names
+	return []string{Default, "euclidean", "normalized-euclidean", "mahalanobis", "scaled-manhattan", "pnn"}
 }
 
 // ByName returns the named detector.
 func ByName(name string) (Detector, bool) { return WithFeatures(name, AllFeatures) }
 
 // WithFeatures returns the named detector, limited to some kinds of timing.
-func WithFeatures(name string, features Features) (Detector, bool) {
-	i := slices.Index(Names(), name)
-	if i < 0 {
-		return nil, false
-	}
-	return catalogue()[i].make(features), true
+func WithFeatures(name string, f Features) (Detector, bool) {
+	named, ok := map[string]Detector{
+		Default:                Learned{Features: f},
+		"euclidean":            distance{f, 0.9, 0.85, euclidean},
+		"normalized-euclidean": distance{f, 1.2, 0.95, normalizedEuclidean},
+		"mahalanobis":          distance{f.independent(), 1.2, 0.95, mahalanobis},
+		"scaled-manhattan":     distance{f, 1.25, 1.1, scaledManhattan},
+		"pnn":                  PNN{Features: f.independent(), Divisions: DefaultDivisions},
+	}[name]
+	return named, ok
 }

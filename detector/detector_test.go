@@ -90,7 +90,7 @@ func TestMahalanobisAllowsForTimingsThatVaryTogether(t *testing.T) {
 	for i := range 100 {
 		past = append(past, rhythm.Entry{{Hold: rhythm.Millis(50 + i), Gap: rhythm.Millis(150 + i + i%5)}})
 	}
-	score := mahalanobis{H | DD}.Fit(Past{Entries: past})
+	score := distance{features: H | DD, fit: mahalanobis}.Fit(Past{Entries: past})
 	along, across := score(rhythm.Entry{{Hold: 130, Gap: 232}}), score(rhythm.Entry{{Hold: 130, Gap: 172}})
 	if along > 1 || across < 10 {
 		t.Errorf("along the trend %v, across it %v", along, across)

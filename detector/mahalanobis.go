@@ -3,31 +3,19 @@ package detector
 import (
 	"math"
 	"slices"
-
-	"keyrhythm/rhythm"
 )
 
 // mahalanobis is the distance from the mean entry that allows for timings
 // varying together, as a root mean square over the timings present.
-type mahalanobis struct{ features Features }
-
-func (mahalanobis) Scale(pressesOnly bool) Scale {
-	if pressesOnly {
-		return Scale{Threshold: 0.95, Unit: 0.1}
-	}
-	return Scale{Threshold: 1.2, Unit: 0.1}
-}
-
-func (d mahalanobis) Fit(past Past) Scorer {
-	vectors := d.features.vectors(past.Entries)
+func mahalanobis(vectors [][]float64) func([]float64) float64 {
 	means, variances := moments(vectors)
 	series := standardize(vectors, means)
 	var factored []int // the features that factor covers
 	var factor [][]float64
-	return func(entry rhythm.Entry) float64 {
+	return func(x []float64) float64 {
 		var present []int
 		var z []float64
-		for feature, value := range d.features.vector(entry) {
+		for feature, value := range x {
 			if offset := value - means[feature]; !math.IsNaN(offset) {
 				present, z = append(present, feature), append(z, offset/math.Sqrt(variances[feature]))
 			}
