@@ -2,8 +2,8 @@
 // it between them, and what each state enforces and permits. It is pure, with
 // the time passed in.
 //
-// State is the only place where stored facts become a state. Markers
-// (marker.go), permissions (permission.go) and reports all derive from it.
+// State is the only place where stored facts become a state. Markers (marker.go),
+// permissions (permission.go), what is left to do (tasks.go) and reports all derive from it.
 package account
 
 import (
@@ -85,9 +85,12 @@ type Account struct {
 	Stage     Stage       `json:"stage"`
 	TrialPath policy.Path `json:"trial_path,omitzero"` // where a login must pass to end the trial
 	Progress  Progress    `json:"progress,omitzero"`
+	// OnlyObserved marks a finished profile that has never been enforced. Only that learns while it is observed.
+	OnlyObserved bool `json:"only_observed,omitzero"`
 
 	RequiredSince time.Time      `json:"required_since,omitzero"`
-	GraceUntil    time.Time      `json:"grace_until,omitzero"` // if root has extended it
+	GraceUntil    time.Time      `json:"grace_until,omitzero"`   // if root has extended it
+	LastDayFrom   time.Time      `json:"last_day_from,omitzero"` // the first login past the deadline
 	PausedUntil   time.Time      `json:"paused_until,omitzero"`
 	Streaks       policy.Streaks `json:"streaks,omitzero"`
 }

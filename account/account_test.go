@@ -1,6 +1,7 @@
 package account
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -30,8 +31,9 @@ func observed(a *Account) { a.Mode = ModeObserve }
 func overSSH(a *Account)  { a.TrialPath = policy.Terminal }
 func seenNow(a *Account)  { a.Seen(requiring, now) }
 func seenAgo(a *Account)  { a.Seen(requiring, now.Add(-time.Hour)) }
+func lastDay(a *Account)  { a.LastDayFrom = now.Add(-day) }
 func locked(a *Account) {
-	a.Streaks.Set(policy.Keyboard, policy.Streak{Rejections: policy.MaxRejections})
+	a.Streaks = policy.Streaks{{Locked: true}, {Locked: true}}
 }
 
 func learned(a *Account) {
@@ -50,7 +52,7 @@ func TestStates(t *testing.T) {
 		delete, codes Permission
 	}{
 		{alice(StageLearning), enforcing, Learning, Observe, NeedsNothing, NotConfirmed},
-		{alice(StageLearning, learned), enforcing, Ready, Converse, NeedsNothing, NotConfirmed},
+		{alice(StageLearning, learned), enforcing, Ready, Converse, NeedsLogin, NotConfirmed},
 		{alice(StageLearning, seenNow), requiring, Learning, Converse, IsRequired, NotConfirmed},
 		{alice(StageLearning, seenAgo), requiring, Overdue, Enforce, IsRequired, NotConfirmed},
 		{alice(StageLearning, seenAgo, paused), requiring, Paused, Converse, IsRequired, NotConfirmed},
@@ -59,8 +61,8 @@ func TestStates(t *testing.T) {
 		{alice(StageTrial, overSSH), enforcing, Trial, Converse, NeedsNothing, NotConfirmed},
 		{alice(StageTrial, overSSH, paused), enforcing, Paused, Converse, NeedsNothing, NotConfirmed},
 		{alice(StageTrial, seenAgo), requiring, Overdue, Enforce, IsRequired, NotConfirmed},
-		{alice(StageConfirmed, observed), enforcing, Observed, Observe, NeedsPassword, NeedsPassword},
-		{alice(StageConfirmed, func(a *Account) { a.UID = 0 }), requiring, Observed, Observe, NeedsPassword, NeedsPassword},
+		{alice(StageConfirmed, observed), enforcing, Observed, Observe, NeedsLogin, NeedsLogin},
+		{alice(StageConfirmed, func(a *Account) { a.UID = 0 }), requiring, Observed, Observe, NeedsLogin, NeedsLogin},
 		{alice(StageConfirmed, paused), enforcing, Paused, Observe, NeedsLogin, NeedsLogin},
 		{alice(StageConfirmed), enforcing, Enforced, Enforce, NeedsLogin, NeedsLogin},
 		{alice(StageConfirmed), Settings{Mode: ModeEnforce}, Enforced, Enforce, RootOnly, NeedsLogin},
@@ -86,7 +88,7 @@ func drawSettings(t *rapid.T) Settings {
 
 func drawAccount(t *rapid.T) Account {
 	events := []func(*Account){
-		paused, observed, overSSH, seenNow, seenAgo, locked, learned, (*Account).Resume, (*Account).Confirm, (*Account).Unlock,
+		paused, observed, overSSH, seenNow, seenAgo, locked, learned, (*Account).Resume, func(a *Account) { a.Confirm(enforcing) }, lastDay, (*Account).Unlock,
 		func(a *Account) { a.Mode = ModeEnforce }, func(a *Account) { a.Pause(now.Add(9 * time.Hour)) },
 	}
 	stage := rapid.SampledFrom([]Stage{StageLearning, StageTrial, StageConfirmed}).Draw(t, "stage")
@@ -133,7 +135,7 @@ func TestWhatKeepsAnAccountFromBeingReady(t *testing.T) {
 	for range mostUntimed {
 		pasted.NotTyped()
 	}
-	for want, progress := range map[Obstacle]Progress{
+	for want, progress := range map[NotReadyReason]Progress{
 		"":           judged(policy.OneTypist, 8, 2, 6*time.Hour),
 		Unsteady:     judged(policy.OneTypist, 7, 3, 6*time.Hour),
 		TooFewLogins: judged(policy.OneTypist, 9, 0, 6*time.Hour),
@@ -141,7 +143,7 @@ func TestWhatKeepsAnAccountFromBeingReady(t *testing.T) {
 		Shared:       judged(policy.TwoTypists, 20, 0, 6*time.Hour),
 		NotTyped:     pasted,
 	} {
-		if got := progress.Obstacle(); got != want {
+		if got := progress.NotReadyReason(); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -163,12 +165,69 @@ func TestAReadyAccountIsLearnedAgainWhenItsTypingChanges(t *testing.T) {
 		if change == "the password" {
 			profile = policy.Profile{}
 		}
-		if logIn(uint16(key+1), 6); progress.Obstacle() == "" {
+		if logIn(uint16(key+1), 6); progress.NotReadyReason() == "" {
 			t.Errorf("still ready after a change of %s", change)
 		}
 		logIn(uint16(key+1), 40*(key+1))
-		if keys := profile.Keys(policy.Password); progress.Obstacle() != "" || len(keys) != 1 || keys[0][0] != uint16(key+1) {
-			t.Errorf("after a change of %s: %q, with keys %v", change, progress.Obstacle(), keys)
+		if keys := profile.Keys(policy.Password); progress.NotReadyReason() != "" || len(keys) != 1 || keys[0][0] != uint16(key+1) {
+			t.Errorf("after a change of %s: %q, with keys %v", change, progress.NotReadyReason(), keys)
+		}
+	}
+}
+
+func TestAnOverdueAccountGetsOneLastDayUnlessItIsReady(t *testing.T) {
+	a := alice(StageLearning, seenAgo)
+	later := now.Add(100 * day)
+	if !a.Seen(requiring, later) || a.State(requiring, later.Add(day-time.Second)) != Learning {
+		t.Errorf("after leave, the first login leaves it %s", a.State(requiring, later))
+	}
+	if later = later.Add(day); a.Seen(requiring, later) || a.State(requiring, later) != Overdue || a.Permit(Replace, requiring, later) != IsOverdue {
+		t.Errorf("a day later it is %s", a.State(requiring, later))
+	}
+	if ready := alice(StageLearning, seenAgo, learned); ready.Seen(requiring, now) || ready.State(requiring, now) != Overdue {
+		t.Error("a ready profile was given another day")
+	}
+	observing := Settings{Mode: ModeObserve, Required: true, Grace: time.Hour}
+	if a.Marker(observing, later).At(later) == Enforce || a.State(observing, later) != Learning {
+		t.Error("an overdue account is refused in observe mode")
+	}
+}
+
+func TestNoClockOrSettingRevivesOrStretchesAPeriod(t *testing.T) {
+	a := alice(StageLearning, seenAgo)
+	a.Follow(enforcing, now)
+	later := now.Add(100 * day)
+	if a.Seen(requiring, later); a.State(requiring, later) != Learning || !a.LastDayFrom.IsZero() {
+		t.Errorf("required again after 100 days: %+v", a)
+	}
+	fast := alice(StageConfirmed, func(a *Account) { a.Pause(now.Add(3650 * day)) })
+	if fast.State(enforcing, now) != Enforced {
+		t.Error("a pause that was set on a fast clock holds")
+	}
+	over := alice(StageConfirmed, paused)
+	if over.Follow(enforcing, now.Add(2*time.Hour)); over.State(enforcing, now) != Enforced {
+		t.Error("setting the clock back revived a pause")
+	}
+}
+
+func TestTasks(t *testing.T) {
+	for _, c := range []struct {
+		account Account
+		has     Contents
+		phrase  PhraseUse
+		codes   int
+		want    []Task
+	}{
+		{alice(StageLearning), Contents{}, WhenUnsure, 0, []Task{EnrollTask}},
+		{alice(StageLearning, learned), Contents{}, WhenUnsure, 0, []Task{FinishTask}},
+		{alice(StageTrial), Contents{HasPhrase: true}, WhenUnsure, 8, []Task{LoginTask}},
+		{alice(StageConfirmed), Contents{HasPhrase: true}, Always, 3, nil},
+		{alice(StageConfirmed), Contents{PhraseWaived: true}, WhenUnsure, 8, nil},
+		{alice(StageConfirmed), Contents{PhraseWaived: true}, Always, 8, []Task{PhraseTask}},
+		{alice(StageConfirmed), Contents{PasswordChanged: true}, WhenUnsure, 2, []Task{PasswordTask, PhraseTask, CodesTask}},
+	} {
+		if got := c.account.Tasks(c.has, c.phrase, c.codes); !slices.Equal(got, c.want) {
+			t.Errorf("%+v: got %v", c, got)
 		}
 	}
 }

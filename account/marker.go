@@ -3,6 +3,7 @@ package account
 import (
 	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"keyrhythm/policy"
@@ -33,7 +34,7 @@ func (r Rule) At(now time.Time) Enforcement {
 	switch {
 	case r.Enforcement == Exempt, r.Enforcement == Observe, r.Enforcement == Converse:
 		return r.Enforcement
-	case r.Enforcement == Pause && running:
+	case r.Enforcement == Pause && running && r.Until-now.Unix() <= int64((LongestPause+day).Seconds()):
 		return Observe
 	case r.Enforcement == Grace && running:
 		return Converse
@@ -41,16 +42,15 @@ func (r Rule) At(now time.Time) Enforcement {
 	return Enforce
 }
 
-// checksFrom is when the rule has typing checked from. A grace period ends in enrollment, not in a check.
+// checksFrom is when the rule has a finished profile checked from.
 func (r Rule) checksFrom(now time.Time) int64 {
-	switch r.Enforcement {
-	case Enforce:
-		return now.Unix()
-	case Pause:
-		return max(r.Until, now.Unix())
-	default:
+	switch {
+	case r.Enforcement != Enforce && r.Enforcement != Pause:
 		return math.MaxInt64
+	case r.At(now) == Enforce:
+		return now.Unix()
 	}
+	return r.Until
 }
 
 // Marker is what the module knows of an account without the daemon.
@@ -82,15 +82,14 @@ func (a *Account) Marker(s Settings, now time.Time) Marker {
 }
 
 func (a *Account) rule(mode Mode, s Settings, now time.Time) Rule {
-	if deadline, required := a.Deadline(s); required {
+	switch deadline, required := a.Deadline(s); {
+	case required && mode == ModeEnforce:
 		return Rule{Grace, max(deadline.Unix(), a.PausedUntil.Unix())}
-	}
-	switch state := a.unpaused(s, now); {
-	case state == Ready, state == Trial && a.TrialPath == policy.Terminal: // these take a prompt
+	case required, a.Learned(), a.Stage == StageTrial && a.TrialPath == policy.Terminal: // these show a line, or take a prompt
 		return Rule{Enforcement: Converse}
-	case state == Learning, state == Trial, mode == ModeObserve:
+	case a.Stage != StageConfirmed, mode == ModeObserve:
 		return Rule{Enforcement: Observe}
-	case now.Before(a.PausedUntil):
+	case a.IsPaused(now):
 		return Rule{Pause, a.PausedUntil.Unix()}
 	}
 	return Rule{Enforcement: Enforce}
@@ -108,17 +107,17 @@ func (m Marker) For(service string) Rule {
 func (m Marker) Strictest(now time.Time) Rule {
 	strictest := m.Rule
 	for _, rule := range m.Services {
-		if rule.checksFrom(now) < strictest.checksFrom(now) {
+		if rule.checksFrom(now) < strictest.checksFrom(now) || rule.Enforcement == Grace {
 			strictest = rule
 		}
 	}
 	return strictest
 }
 
-// Stricter reports whether the marker has typing checked sooner than the other does, anywhere.
+// Stricter reports whether the marker has typing checked sooner than the other does, at any service.
 func (m Marker) Stricter(other Marker, now time.Time) bool {
-	sooner := func(rule, than Rule) bool { return rule.checksFrom(now) < than.checksFrom(now) }
-	return sooner(m.Rule, other.Rule) || sooner(m.Strictest(now), other.Strictest(now))
+	services := slices.AppendSeq(slices.AppendSeq([]string{""}, maps.Keys(m.Services)), maps.Keys(other.Services))
+	return slices.ContainsFunc(services, func(service string) bool { return m.For(service).checksFrom(now) < other.For(service).checksFrom(now) })
 }
 
 // Equal reports whether two markers say the same.

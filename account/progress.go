@@ -16,8 +16,6 @@ const (
 	leastDays    = 2
 	// mostUntimed is how many logins in a row with no typing show that the password is not typed here.
 	mostUntimed = 5
-	// offerEvery spaces the offers to finish, once one has been put off.
-	offerEvery = 20 * time.Hour
 )
 
 // Progress is how far learning from ordinary logins has come.
@@ -25,10 +23,6 @@ type Progress struct {
 	Judged    []Judged         `json:"judged,omitzero"`
 	Untimed   int              `json:"untimed,omitzero"`
 	Readiness policy.Readiness `json:"readiness,omitzero"`
-
-	PutOff     time.Time `json:"put_off,omitzero"`
-	Prompted   bool      `json:"prompted,omitzero"`    // the history was started anew, from entries that were asked for
-	CodesShown int64     `json:"codes_shown,omitzero"` // when the set was issued that has yet to be typed back
 }
 
 // Judged is whether one login would have passed.
@@ -37,22 +31,22 @@ type Judged struct {
 	Passed bool  `json:"passed,omitzero"`
 }
 
-// Obstacle is why an account is not ready.
-type Obstacle string
+// NotReadyReason is why an account is not ready.
+type NotReadyReason string
 
-// The obstacles.
+// The reasons.
 const (
-	NotTyped     Obstacle = "not-typed"
-	Shared       Obstacle = "shared"
-	TooFewLogins Obstacle = "too-few-logins"
-	Unsteady     Obstacle = "unsteady"
-	OneDayOnly   Obstacle = "one-day-only"
+	NotTyped     NotReadyReason = "not-typed"
+	Shared       NotReadyReason = "shared"
+	TooFewLogins NotReadyReason = "too-few-logins"
+	Unsteady     NotReadyReason = "unsteady"
+	OneDayOnly   NotReadyReason = "one-day-only"
 )
 
 // Learn takes a login's typing into the profile, and returns how it would have gone. Until the account is ready
 // everything is learned, so that a second typist shows. From then on, the profile holds the main typist only.
 func (p *Progress) Learn(rules policy.Policy, profile *policy.Profile, samples []policy.Sample, now time.Time) (verdict *policy.Verdict) {
-	if p.Obstacle() == "" && profile.CanJudge(policy.Password, policy.Keyboard) { // not so after a change of password
+	if p.NotReadyReason() == "" && profile.CanJudge(policy.Password, policy.Keyboard) { // not so after a change of password
 		verdict = rules.ObservePasses(profile, samples)
 		// Other keys count as a miss, so that an owner who has moved to them is learned again.
 		p.Typed(cmp.Or(verdict, &policy.Verdict{Reason: policy.NoHistory}), policy.OneTypist, now)
@@ -63,7 +57,7 @@ func (p *Progress) Learn(rules policy.Policy, profile *policy.Profile, samples [
 	if readiness == policy.OneTypist && !slices.ContainsFunc(samples, profile.FitsMain) {
 		readiness = policy.TooFewEntries // of the keys that are in use, whose history would be dropped
 	}
-	if p.Typed(verdict, readiness, now); p.Obstacle() == "" {
+	if p.Typed(verdict, readiness, now); p.NotReadyReason() == "" {
 		rules.DropStrays(profile)
 	}
 	return verdict
@@ -71,7 +65,7 @@ func (p *Progress) Learn(rules policy.Policy, profile *policy.Profile, samples [
 
 // Typed notes a login that was typed by hand. The verdict is nil if there was too little to judge it by.
 func (p *Progress) Typed(verdict *policy.Verdict, readiness policy.Readiness, now time.Time) {
-	p.Untimed, p.Readiness, p.Prompted = 0, readiness, false
+	p.Untimed, p.Readiness = 0, readiness
 	if verdict != nil {
 		_, offset := now.Zone()
 		latest := Judged{Day: int32((now.Unix() + int64(offset)) / (24 * 60 * 60)), Passed: verdict.Accepted()}
@@ -82,8 +76,8 @@ func (p *Progress) Typed(verdict *policy.Verdict, readiness policy.Readiness, no
 // NotTyped notes a login with no typing to learn from.
 func (p *Progress) NotTyped() { p.Untimed = min(p.Untimed+1, mostUntimed) }
 
-// Obstacle is why the account is not ready, or empty if it is.
-func (p *Progress) Obstacle() Obstacle {
+// NotReadyReason is why the account is not ready, or empty if it is.
+func (p *Progress) NotReadyReason() NotReadyReason {
 	var days []int32
 	for _, login := range p.Judged {
 		if login.Passed {
@@ -104,6 +98,3 @@ func (p *Progress) Obstacle() Obstacle {
 	}
 	return ""
 }
-
-// OfferDue reports whether to offer the rest of the enrollment.
-func (p *Progress) OfferDue(now time.Time) bool { return now.Sub(p.PutOff).Abs() >= offerEvery }

@@ -5,6 +5,8 @@
 //	conversation  messages, prompts and the result
 //	accounts      records, markers and settings, under a lock
 //	login         logins and password changes, for the PAM module
+//	authority     what a command must prove, and for how long that holds
+//	setup         enrolling, and adding to a profile
 //	admin         the CLI's commands
 package daemon
 
@@ -25,6 +27,8 @@ import (
 	"keyrhythm/internal/clock"
 	"keyrhythm/internal/paths"
 )
+
+const longestStart = 10 * time.Second
 
 type daemon struct {
 	machine  caller.Machine
@@ -67,7 +71,10 @@ func Run(root paths.Root, version string, clock clock.Clock) error {
 
 	go d.serve(listener)
 	go d.feedWatchdog()
+	// Looking up the groups of thousands of accounts could outlast systemd's patience, and logins are served meanwhile.
+	late := time.AfterFunc(longestStart, func() { notify(systemd.SdNotifyReady) })
 	d.accounts.Sync()
+	late.Stop()
 	d.tidy()
 	notify(systemd.SdNotifyReady)
 

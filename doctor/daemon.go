@@ -1,12 +1,17 @@
 package doctor
 
 import (
+	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"keyrhythm/internal/groups"
 	"keyrhythm/internal/hint"
+	"keyrhythm/internal/passwd"
 	"keyrhythm/internal/paths"
 	"keyrhythm/internal/wire"
 )
@@ -54,6 +59,10 @@ func checkStore(root paths.Root, health wire.Health) Check {
 	for _, problem := range health.Problems {
 		check.add(Error, "state", problem.Message, problem.Hint)
 	}
+	for _, user := range health.Voided {
+		check.add(Warning, "old-grant:"+user, fmt.Sprintf("the grant for %q is from an earlier release, and admits nobody", user),
+			fmt.Sprintf(`run "sudo keyrhythm grant %s" again, or with --revoke`, user))
+	}
 	if health.StoreError != "" {
 		check.add(Error, "store-unusable", "the profile store cannot be used, so enforced accounts need a recovery code: "+health.StoreError,
 			fmt.Sprintf(`stop keyrhythmd, move %s aside, start it, and run "sudo keyrhythm import" on a backup or enroll again`,
@@ -68,5 +77,32 @@ func checkStore(root paths.Root, health wire.Health) Check {
 		check.add(Error, "profile-damaged:"+user, fmt.Sprintf("the profile of %q is damaged", user),
 			`run "sudo keyrhythm import" on a backup, or "sudo keyrhythm delete" and enroll them again`)
 	}
+	if len(health.Loosened) > 0 {
+		check.add(Warning, "loosened", "the latest reload left these accounts less enforced: "+strings.Join(health.Loosened, ", "),
+			`if that was not meant, put the setting back; run "sudo systemctl reload keyrhythmd" either way`)
+	}
+	for _, user := range orphans(root, health.UIDs) {
+		check.add(Warning, "orphan:"+user, fmt.Sprintf("%q (uid %d) has a profile, but is no longer an account of this machine", user, health.UIDs[user]),
+			fmt.Sprintf(`if it was renamed, its next login moves the profile; if it is gone, run "sudo keyrhythm delete %s"`, user))
+	}
 	return check
+}
+
+// orphans lists the profiles whose name and uid are no account's. It stops at a directory that does not answer.
+func orphans(root paths.Root, uids map[string]uint32) (names []string) {
+	local := passwd.UIDs(root)
+	for _, name := range slices.Sorted(maps.Keys(uids)) {
+		uid, found := local[name]
+		if !found {
+			var err error
+			if _, uid, err = groups.User(name); errors.Is(err, groups.ErrTimeout) {
+				break
+			}
+			found = err == nil
+		}
+		if !found || uid != uids[name] {
+			names = append(names, name)
+		}
+	}
+	return names
 }

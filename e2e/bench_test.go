@@ -73,9 +73,14 @@ func newBench(b *testing.B, length, profiles int) bench {
 		}
 	}
 	m.settle()
+	m.copyProfile(profiles)
+	return m
+}
 
+// copyProfile gives the profile of nobody to further accounts, until there are so many.
+func (m *machine) copyProfile(profiles int) {
 	m.Stop(syscall.SIGTERM)
-	store, codes := profile.OpenStore(m.storePath()), profile.OpenCodes(filepath.Join(m.Root.State(), "codes"))
+	store, codes := profile.OpenStore(m.storePath()), profile.OpenCodes(filepath.Join(m.Root.State(), "codes"), profile.SetSize)
 	record, err := store.Get(nobody.Name)
 	m.must(err)
 	accounts, sets := []client.Account{nobody}, map[string]profile.CodeSet{}
@@ -94,7 +99,6 @@ func newBench(b *testing.B, length, profiles int) bench {
 	m.must(err)
 	m.must(m.SetAccounts(accounts...))
 	m.must(m.Start())
-	return m
 }
 
 func (m bench) as(call rig.Call) rig.Call {
@@ -256,6 +260,23 @@ func BenchmarkFirstLogin(b *testing.B) {
 	base.report(b, "baseline")
 }
 
+// BenchmarkStartWithANewGroup rewrites every record and marker. The accounts are nss_wrapper's.
+func BenchmarkStartWithANewGroup(b *testing.B) {
+	m := newMachine(b)
+	_, err := m.Enroll(nobody, m.atKeyboard(rig.Password, m.owner))
+	m.must(err)
+	m.copyProfile(15_000)
+	var took samples
+	for b.Loop() {
+		for _, settings := range []string{"mode_for.group.users = 'observe'", ""} {
+			start := time.Now()
+			m.must(m.Configure(settings))
+			took.add(time.Since(start))
+		}
+	}
+	took.report(b, "ready")
+}
+
 func BenchmarkIdle(b *testing.B) {
 	for _, profiles := range []int{1, 10_000} {
 		b.Run(fmt.Sprint("profiles=", profiles), func(b *testing.B) { idle(b, newBench(b, 8, profiles)) })
@@ -310,7 +331,7 @@ func BenchmarkCLI(b *testing.B) {
 			})
 		}
 		// These prompt, so the wait is from the last Enter to the command's end.
-		for _, line := range []string{"test nobody", "enroll nobody --add", "enroll nobody --no-phrase"} {
+		for _, line := range []string{"test nobody", "enroll nobody --add", "enroll nobody --no-phrase", "setup nobody"} {
 			b.Run(line, func(b *testing.B) {
 				var took samples
 				for b.Loop() {
@@ -318,6 +339,9 @@ func BenchmarkCLI(b *testing.B) {
 					s.enter("Password for nobody: ", m.password, m.owner)
 					for i := 1; i <= 10 && line != "test nobody"; i++ {
 						s.enter(" of 10: ", m.password, m.owner)
+					}
+					if line == "setup nobody" {
+						s.enter("Phrase 1 of 5: ", "", nil)
 					}
 					start := time.Now()
 					s.ends(true, "")

@@ -132,7 +132,7 @@ func TestPlasmaKeepsEachAnswerInItsBox(t *testing.T) {
 	expect(rig.Success, 1, plasma(phraseBy(d.ownerPhrase)))
 	expect(rig.AuthError, 1, plasma())
 	expect(rig.AuthError, 2, plasma(phraseBy(d.impostorPhrase)))
-	expect(rig.Success, 2, plasma(func() string { return d.codes[0] })) // the second is the offer to retrain
+	expect(rig.Success, 1, plasma(func() string { return d.codes[0] }))
 }
 
 func TestCallersThatCannotAskTakeThePhraseFirst(t *testing.T) {

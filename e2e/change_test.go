@@ -84,22 +84,17 @@ func TestWithNoNewEntriesWhatCarriedOverIsJudged(t *testing.T) {
 	m.expectFollowed()
 }
 
-func TestTheMissingEntriesAreGatheredOnTheSpot(t *testing.T) {
+func TestPasswdAsksForNoEntriesAndSetupTakesThem(t *testing.T) {
 	needRoot(t)
-	m := enrolled(t)
-	m.must(m.Keyboard.Type(rig.Password, m.owner()))
-	session, _ := m.serial(m.passwd(newPassword, nil))
-	s := seat{session, m}
-	s.enter("New password: ", newPassword, m.owner)
-	s.enter("Retype new password: ", newPassword, m.owner)
-	for i := 3; i <= 10; i++ {
-		s.enter(fmt.Sprintf("Entry %d of 10: ", i), newPassword, m.owner)
+	p := withPhrase(t)
+	owner := p.theOwner(rig.Password)
+	if !owner.changesPassword(unrelatedPassword) || strings.Contains(owner.screen(), "Entry") {
+		t.Fatalf("passwd:\n%s", owner.screen())
 	}
-	s.Expect("RESULT 0")
-	if entries := m.status().Entries; entries != 10 {
-		t.Errorf("%d entries, want 10", entries)
-	}
-	m.expectFollowed()
+	owner.saw(`Run "keyrhythm setup" to teach it your new password`)
+	p.theOwner(unrelatedPassword).mustSetUp().saw("Entry 10 of 10")
+	p.expect(rig.Success, withPassword(console(), unrelatedPassword), always(p.ownerHands(unrelatedPassword)))
+	p.expectGuarded(unrelatedPassword)
 }
 
 func TestAnExpiredPasswordAtLogin(t *testing.T) {
@@ -164,6 +159,7 @@ func TestRootSetsAPassword(t *testing.T) {
 }
 
 func TestAChangeBehindPAMsBack(t *testing.T) {
+	needRoot(t)
 	call := withPassword(console(), newPassword)
 	oldPassword := func(m *machine, who typist) rig.Call {
 		call := call
@@ -177,10 +173,14 @@ func TestAChangeBehindPAMsBack(t *testing.T) {
 			m.cli("unlock", "alice")
 			m.expect(rig.Success, oldPassword(m, m.owner), m.owner)
 		},
-		"code": func(m *machine) { m.expect(rig.Success, m.retraining(call, m.codes[0], m.owner), m.owner) },
+		"code": func(m *machine) {
+			m.expect(rig.Success, answering(call, m.codes[0]), m.owner, "keyrhythm setup")
+			m.addsHistory(m.codes[1], m.atKeyboard(newPassword, m.owner))
+		},
 		"grant": func(m *machine) {
-			m.cli("grant", "alice")
-			m.expect(rig.Success, m.retraining(call, "", m.owner), m.owner)
+			codes := m.grant()
+			m.expect(rig.Success, answering(call, codes[0]), m.owner)
+			m.addsHistory(codes[1], m.atKeyboard(newPassword, m.owner))
 		},
 		"old password over ssh": func(m *machine) {
 			call := withPassword(rig.SSH("alice"), newPassword)
@@ -192,8 +192,8 @@ func TestAChangeBehindPAMsBack(t *testing.T) {
 				}
 				return string(answer.Format(request.Nonce))
 			}
-			if outcome := m.expect(rig.Success, call, nil); strings.Count(strings.Join(outcome.Asked, ""), "] Entry ") != 10 || !strings.Contains(outcome.Asked[11], "Phrase") {
-				m.t.Errorf("asked %q, want the old password, ten entries and a phrase", outcome.Asked)
+			if outcome := m.expect(rig.Success, call, nil, "keyrhythm setup"); len(outcome.Asked) != 1 {
+				m.t.Errorf("asked %q, want only the old password", outcome.Asked)
 			}
 			m.expect(rig.Success, withPassword(overSSH(m.owner), newPassword), nil)
 		},
@@ -207,10 +207,11 @@ func TestAChangeBehindPAMsBack(t *testing.T) {
 	}
 }
 
-func TestAnObservedAccountFollowsItsPassword(t *testing.T) {
+func TestAnAccountThatWasOnlyEverObservedFollowsItsPassword(t *testing.T) {
 	needRoot(t)
-	m := enrolled(t)
-	m.cli("set", "alice", "--mode", "observe")
+	m := newMachine(t)
+	m.must(m.Configure(observeAll))
+	m.enroll()
 	m.expect(rig.Success, m.passwd(newPassword, nil), nil)
 	m.eventually("the new seal", func() bool { return strings.Contains(m.Journal(), "reseal") })
 	m.cli("set", "alice", "--mode", "enforce")

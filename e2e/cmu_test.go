@@ -37,22 +37,22 @@ func TestRealTypistsThroughLibpam(t *testing.T) {
 
 	var passed [2]int // owners, impostors
 	for subject := range data.Subjects {
-		var history policy.History
+		var known policy.Profile
+		var enrollment []policy.Sample
 		next := 195 // the last row of the fourth day, and then every fifth
 		owner := func() rhythm.Entry { next += 5; return row(subject, next) }
 		_, err := m.Enroll(rig.Alice, m.atKeyboard(password, func() rhythm.Entry {
-			entry := owner()
-			rules.Learn(&history, policy.Keyboard, entry)
-			return entry
+			enrollment = append(enrollment, policy.Sample{Entry: owner()})
+			return enrollment[len(enrollment)-1].Entry
 		}))
 		m.must(err)
+		rules.Enroll(&known, enrollment...)
 		for i := range 2 * logins {
 			entry, call := row(subject+1+i, 0), withPassword(console(), password)
 			if i%2 == 0 {
 				entry = owner()
 			}
-			call.TTY += string(rune('0' + i/2)) // so that no rejected try is learned
-			want := rules.Judge(&history, policy.Streak{}, entry, policy.Keyboard)
+			want := rules.JudgeAlone(&known, policy.Sample{Entry: entry})
 			accepted := m.login(call, always(entry)).Result == rig.Success
 			recent := m.status().Recent
 			if got := recent[len(recent)-1]; got.Score == nil || math.Abs(*got.Score-want.Score) > 0.05 || math.Abs(*got.Combined-want.Combined) > 0.05 ||
@@ -61,7 +61,7 @@ func TestRealTypistsThroughLibpam(t *testing.T) {
 			}
 			if accepted {
 				passed[i%2]++
-				rules.Learn(&history, policy.Keyboard, entry)
+				rules.Teach(&known, []policy.Sample{{Entry: entry}})
 			} else {
 				m.cli("unlock", "alice")
 			}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"keyrhythm/cli/client"
@@ -115,7 +116,7 @@ func TestACycleAmongPagesIsADamagedStore(t *testing.T) {
 		_, err := p.Enroll(client.Account{Name: fmt.Sprint("user", i), UID: uint32(70000 + i)}, p.atKeyboard(rig.Password, p.owner))
 		p.must(err)
 	}
-	before, branches := p.findings(), 0
+	branches := 0
 	p.damageStore(func(db []byte) []byte {
 		for id, page := range pages(db) {
 			if binary.NativeEndian.Uint64(page) != uint64(id) || binary.NativeEndian.Uint16(page[pageFlags:]) != branchFlag {
@@ -133,8 +134,21 @@ func TestACycleAmongPagesIsADamagedStore(t *testing.T) {
 	}
 	p.theThief(rig.Password).mustBeRefused(console())
 	p.theOwner(rig.Password).withCode(p.codes[0]).mustGetIn(console())
-	if p.findings() <= before {
-		t.Error("doctor does not report it")
+	if report, _ := p.CLI(rig.Root, "doctor").Output(); !strings.Contains(string(report), "[store-unusable]") {
+		t.Errorf("doctor:\n%s", report)
+	}
+}
+
+func TestALockOutlastsARestartOnAFullDisk(t *testing.T) {
+	for _, disk := range failingDisks {
+		t.Run(disk.name, func(t *testing.T) {
+			m := enrolled(t)
+			m.must(disk.fail(m.Rig))
+			m.lockOut()
+			m.must(m.Restart())
+			m.expectState("locked")
+			m.expect(rig.AuthError, console(), m.owner, "no longer accepted")
+		})
 	}
 }
 
@@ -168,9 +182,8 @@ func TestADamagedMarkerOrCodesFileIsReportedAndStrandsNobody(t *testing.T) {
 			technician := p.theThief(rig.Password)
 			technician.trains = false
 			technician.mustBeRefused(console())
-			technician.withCode(p.codes[0]).admit(console())
-			p.cli("grant", "alice")
-			technician.mustGetIn(console())
+			technician.withCode(p.codes[0]).mustGetIn(console())
+			technician.withCode(p.grant()[0]).mustGetIn(console())
 			p.cli("delete", "alice")
 			p.expect(rig.Ignored, console(), nil)
 		})

@@ -20,7 +20,7 @@ func (p people) expectOldCodesWork() {
 	p.t.Helper()
 	technician := p.theThief(rig.Password).withCode(p.codes[0])
 	technician.trains = false
-	technician.admit(console())
+	technician.mustGetIn(console())
 	if left := p.status().CodesLeft; left != 7 {
 		p.t.Errorf("%d codes left, want 7", left)
 	}
@@ -93,7 +93,7 @@ func TestAnImportThatCannotBeStoredKeepsTheOldCodes(t *testing.T) {
 	other := p.another()
 	other.enroll()
 	p.must(p.LimitWrites(8 << 10))
-	p.cliFails(rig.Root, "cannot write", "import", other.backup())
+	p.cliFails(rig.Root, "cannot write", "import", "--force", other.backup())
 	p.must(p.AllowWrites())
 	p.expectOldCodesWork()
 }

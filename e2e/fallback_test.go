@@ -37,13 +37,27 @@ func TestDoubtHandsOverToAnotherFactor(t *testing.T) {
 
 	m.withFactor("success")
 	entries := m.status().Entries
-	m.expect(rig.Success, console(), m.impostor, "touch the key", "To teach your profile")
+	m.expect(rig.Success, console(), m.impostor, "touch the key")
 	if m.expectReason("other-factor"); m.status().Entries != entries {
-		t.Error("someone who skipped the offer was learned")
+		t.Error("someone who passed by the factor was learned")
 	}
-	m.expect(rig.Success, m.retraining(console(), "", m.impostor), m.impostor, "touch the key")
-	if ranFactor(m.expect(rig.Success, console(), m.impostor)) || ranFactor(m.expect(rig.Success, console(), m.owner)) {
-		t.Error("the retraining did not hold")
+	if ranFactor(m.expect(rig.Success, console(), m.owner)) {
+		t.Error("the factor did not clear the rejections")
+	}
+}
+
+func TestUnlocksByTheFactorAtALockerNeverLockTheAccount(t *testing.T) {
+	needRoot(t)
+	m := enrolled(t)
+	m.withFactor("success")
+	for range 15 {
+		m.expect(rig.Success, locker(), m.impostor, "touch the key")
+	}
+	if m.expectState("enforced"); m.reportOn("alice").Refused != 0 {
+		t.Errorf("the report has %+v", m.reportOn("alice"))
+	}
+	if said := strings.Join(m.expect(rig.Success, console(), m.owner).Said, ""); strings.Contains(said, "someone knows") {
+		t.Errorf("she is warned of her own unlocks: %s", said)
 	}
 }
 
@@ -72,12 +86,13 @@ func TestOnlyRootIsBelievedAboutAFactor(t *testing.T) {
 	needRoot(t)
 	m := enrolled(t)
 	m.withFactor("success")
-	if outcome := m.expect(rig.Success, locker(), m.impostor, "touch the key"); len(outcome.Asked) > 0 || m.status().Rejections != 1 {
+	if outcome := m.expect(rig.Success, locker(), m.impostor, "touch the key"); m.status().Rejections != 1 {
 		t.Errorf("%d rejections stand after %+v", m.status().Rejections, outcome)
 	}
 	// Nor does the second line count where nothing was handed over.
+	factors := strings.Count(m.Journal(), "other-factor")
 	m.must(m.Service("login", "auth requisite "+m.PasswordModule()+" neutral\nauth required "+m.Module()+" factor_passed"))
-	if m.expect(rig.Ignored, console(), nil); strings.Contains(m.Journal(), "other-factor") {
+	if m.expect(rig.Ignored, console(), nil); strings.Count(m.Journal(), "other-factor") > factors {
 		t.Error("a factor was recorded")
 	}
 }

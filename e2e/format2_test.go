@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -25,6 +26,14 @@ func (a migrated) expectPhraseWorks() {
 		a.t.Errorf("the phrase was not shown:\n%s", owner.screen())
 	}
 	a.expectChecked()
+}
+
+func (a migrated) expectOneLastDay() {
+	a.t.Helper()
+	a.expect(rig.Ignored, a.console(), nil, "Within 24 hours")
+	a.must(errors.Join(a.Settle(), a.StepClock(day)))
+	a.owner().mustBeRefused(a.console())
+	a.thief().mustBeRefused(a.console())
 }
 
 var format2Accounts = []pinnedAccount{
@@ -74,7 +83,7 @@ var format2Accounts = []pinnedAccount{
 		thief.mustBeRefused(a.console())
 		a.owner().mustBeRefused(a.console()) // those were the last three of the ten
 	}},
-	{"granted", rig.Password, "enforced", 11, 0, func(a migrated) { a.owner().mustGetIn(a.console()) }},
+	{"granted", rig.Password, "enforced", 11, 0, migrated.expectGrantIsVoid},
 	{"changing", newPassword, "enforced", 10, 0, migrated.expectPhraseWorks},
 	// The same account's old seal, had a later module refused the change.
 	{"changing", rig.Password, "enforced", 10, 0, migrated.expectPhraseWorks},
@@ -100,10 +109,10 @@ var format2Accounts = []pinnedAccount{
 			a.t.Errorf("decisions: %+v", status.Recent)
 		}
 	}},
-	{"overdue", rig.Password, "overdue", 0, 0, func(a migrated) { a.thief().mustBeRefused(a.console()) }},
-	{"overdue-ready", rig.Password, "overdue", 26, 0, func(a migrated) { a.thief().mustBeRefused(a.console()) }},
+	{"overdue", rig.Password, "overdue", 0, 0, migrated.expectOneLastDay},
+	{"overdue-ready", rig.Password, "overdue", 26, 0, migrated.expectChecked},
 	// She stopped at the codes of an enrollment at a login, so they never came into force.
-	{"overdue-begun", rig.Password, "overdue", 10, 0, func(a migrated) { a.expect(rig.AuthError, a.console(), nil) }},
+	{"overdue-begun", rig.Password, "overdue", 10, 0, migrated.expectOneLastDay},
 }
 
 func TestEveryStateOfFormat2OpensWhole(t *testing.T) {

@@ -220,38 +220,36 @@ func TestDeadKeys(t *testing.T) {
 	}), password), nil)
 }
 
-func TestOnlyTheOwnersRejectedTriesAtTheSamePromptAreLearned(t *testing.T) {
+func TestATryFromAnEarlierConversationIsNeverLearned(t *testing.T) {
 	m := enrolled(t)
-	elsewhere := console()
-	elsewhere.TTY = "/dev/tty2"
-	slower := func() rhythm.Entry {
-		entry := m.owner()
-		for i := range entry {
-			entry[i].Hold *= 1.2
-		}
-		return entry
+	for range 8 { // a streak that even the owner's try cannot make up for
+		m.expect(rig.AuthError, console(), m.impostor)
 	}
-	for _, first := range []struct {
-		name      string
-		call      rig.Call
-		who, then typist
-		learned   int
-	}{
-		{"someone far worse than the owner who follows", console(), slower, m.owner, 1},
-		{"the owner elsewhere", elsewhere, m.owner, slower, 1},
-		{"the owner here", console(), m.owner, slower, 2},
-		{"an impostor here", console(), m.impostor, slower, 1},
-	} {
-		before := m.status().Entries
-		for range 8 { // a streak that even the owner's try cannot make up for
-			m.expect(rig.AuthError, elsewhere, m.impostor)
-		}
-		m.expect(rig.AuthError, first.call, first.who)
-		m.cli("unlock", "alice")
-		m.expect(rig.Success, console(), first.then)
-		if learned := m.status().Entries - before; learned != first.learned {
-			t.Errorf("after a try by %s, %d entries were learned, want %d", first.name, learned, first.learned)
-		}
-		m.must(m.Restart()) // for a fresh rate limit
+	m.expect(rig.AuthError, console(), m.owner)
+	m.cli("unlock", "alice")
+	if m.expect(rig.Success, console(), m.owner); m.status().Entries != 11 {
+		t.Errorf("%d entries, want the 10 enrolled and the one that passed", m.status().Entries)
 	}
+}
+
+func TestAThiefsTriesOnAnotherKeyboardBecomeNoHistory(t *testing.T) {
+	needRoot(t)
+	p := withPhrase(t)
+	other := p.plug("event1")
+	thiefTypes := func() { p.must(other.Type(rig.Password, p.thiefHands(rig.Password))) }
+	call, tries := locker(), 1
+	call.Answer = func(string) string {
+		if tries++; tries <= 5 {
+			thiefTypes()
+			return rig.Password
+		}
+		p.must(p.Keyboard.Type(rig.Phrase, p.ownerHands(rig.Phrase))) // he has left, and she finds the prompt
+		return rig.Phrase
+	}
+	thiefTypes()
+	if p.expect(rig.Success, call, nil); p.status().Entries > 11 {
+		t.Errorf("%d entries", p.status().Entries)
+	}
+	thiefTypes()
+	p.expect(rig.AuthError, console(), nil)
 }

@@ -206,23 +206,17 @@ func answering(call rig.Call, answers ...string) rig.Call {
 	return call
 }
 
-// retraining gives a code, if there is one, and then every entry that is asked for.
-func (m *machine) retraining(call rig.Call, code string, who typist) rig.Call {
-	call.Answer = func(prompt string) (answer string) {
-		request, overSSH := remote.ParsePrompt(prompt)
-		switch {
-		case strings.Contains(strings.ToLower(prompt), "recovery code"):
-			answer, code = code, ""
-		case !strings.Contains(prompt, "] Entry "):
-		case overSSH:
-			return string(remote.Answer{Entry: who().PressesOnly(), Text: []byte(call.Password)}.Format(request.Nonce))
-		default:
-			m.must(m.Keyboard.Type(call.Password, who()))
-			return call.Password
-		}
-		return answer
-	}
-	return call
+// grant has root issue two codes for Alice.
+func (m *machine) grant() []string {
+	m.t.Helper()
+	return shownCode.FindAllString(m.cli("grant", "alice"), -1)
+}
+
+// addsHistory runs "enroll --add" as Alice, with a code for proof.
+func (m *machine) addsHistory(code string, person rig.Person) {
+	m.t.Helper()
+	person.Code = code
+	m.must(rig.As(rig.Alice, func() error { return client.Do(m.Request(rig.Alice, wire.Command{Action: wire.ActionAdd}, person)) }))
 }
 
 func withPassword(call rig.Call, password string) rig.Call {

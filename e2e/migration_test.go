@@ -54,6 +54,18 @@ func (a migrated) expectTrialEnds(call rig.Call) {
 	}
 }
 
+// expectGrantIsVoid checks a grant that came with no codes. An export never carried one.
+func (a migrated) expectGrantIsVoid() {
+	a.t.Helper()
+	a.expectChecked()
+	a.must(a.Restart())
+	a.thief().mustBeRefused(a.console())
+	report, _ := a.CLI(rig.Root, "doctor").Output()
+	if strings.Contains(string(report), "[old-grant:granted]") != a.fromStore || strings.Contains(a.Journal(), "the grant for granted") != a.fromStore {
+		a.t.Errorf("doctor:\n%s", report)
+	}
+}
+
 // pinnedAccount is what a release wrote for one account, and how it must behave today.
 type pinnedAccount struct {
 	name, password, state string
@@ -74,7 +86,9 @@ var format1Accounts = []pinnedAccount{
 		thief.mustBeRefused(a.console())
 		thief.mustBeRefused(a.ssh())
 		thief.mustBeRefused(a.ssh())
-		a.owner().mustBeRefused(a.console()) // those were the last three of the ten
+		if status, _ := a.Status(a.account); status.Rejections != 10 {
+			a.t.Errorf("%d rejections stand", status.Rejections)
+		}
 	}},
 	{"paused", rig.Password, "paused", 11, 0, func(a migrated) {
 		a.must(a.StepClock(29 * 24 * time.Hour))
@@ -89,13 +103,7 @@ var format1Accounts = []pinnedAccount{
 	}},
 	// Anyone could pause a trial then, so that pause is void.
 	{"trial-paused", rig.Password, "trial", 10, 0, func(a migrated) { a.expectTrialEnds(a.console()) }},
-	{"granted", rig.Password, "enforced", 11, 0, func(a migrated) {
-		// An export carries no grant, and one that cannot be marked as used must wait.
-		if in := a.thief().getsIn(a.console()); in != (a.fromStore && a.writable) {
-			a.t.Errorf("the grant served: %t", in)
-		}
-		a.thief().mustBeRefused(a.console())
-	}},
+	{"granted", rig.Password, "enforced", 11, 0, migrated.expectGrantIsVoid},
 	{"layouts", rig.Password, "enforced", 21, 0, func(a migrated) {
 		const dvorak = "songk7<aplfk"
 		a.must(a.Keyboard.Type(dvorak, a.ownerHands(dvorak)))
@@ -121,8 +129,12 @@ var format1Accounts = []pinnedAccount{
 	{"empty", newPassword, "enforced", 0, 0, func(a migrated) {
 		a.thief().mustBeRefused(a.console())
 		owner := a.owner().withCode(a.codes[0])
-		owner.trains = true
-		owner.admit(a.console())
+		if owner.trains = true; a.writable && !owner.runs(a.account, "enroll", "--add") {
+			a.t.Fatalf("enroll --add:\n%s", owner.screen())
+		} else if !a.writable {
+			owner.mustGetIn(a.console())
+			return
+		}
 		a.expectChecked()
 	}},
 }

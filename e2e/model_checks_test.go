@@ -32,9 +32,10 @@ func (w *world) check(twin *world) {
 	w.must(twin.Start())
 	if twin.readState(); twin.promised {
 		twin.checkThiefAt(twin.somewhere("without-key"))
+		twin.checkThiefAt(place{name: "the console", call: console()})
 	}
 	if !twin.in("unenrolled") {
-		twin.checkNoDeadEnd(twin.somewhere("with-key"), twin.chance(30), false)
+		twin.checkNoDeadEnd(twin.somewhere("with-key"), twin.chance(30))
 	}
 }
 
@@ -58,12 +59,17 @@ func (w *world) readState() {
 		w.t.Fatalf("a false report: status gives the problem as %q, and doctor is told %+v", status.Problem, health)
 	}
 	if w.enforced() && !w.diskFailing {
-		w.promised, w.pauseEnd = true, time.Time{}
+		w.promised, w.pauseEnd, w.guarded = true, time.Time{}, status.Enrollment
+	}
+	w.enrollment = status.Enrollment
+	w.noteRejections()
+	if !w.Now().Before(w.grantEnd) {
+		w.dead, w.granted = slices.Concat(w.dead, w.granted), nil
 	}
 }
 
-func (w *world) lastDecision() wire.Decision {
-	status, _ := w.Status(rig.Alice) // an account that is not enrolled has none
+func (m *machine) lastDecision() wire.Decision {
+	status, _ := m.Status(rig.Alice) // an account that is not enrolled has none
 	if len(status.Recent) == 0 {
 		return wire.Decision{}
 	}
@@ -71,43 +77,56 @@ func (w *world) lastDecision() wire.Decision {
 }
 
 // visit makes one login, and checks the log against its outcome.
-func (w *world) visit(v *visitor, at place) (in bool, reason string) {
+func (w *world) visit(v *visitor, at place) (in bool) {
 	before, code := w.lastDecision(), v.code
 	v.cannotAsk = at.cannotAsk
 	in = v.getsIn(at.call)
 	logged := w.lastDecision()
 	if logged.At.Equal(before.At) && logged.Verdict == before.Verdict && logged.Reason == before.Reason && !w.enforced() {
-		return in, ""
+		w.noteCode(v, code)
+		return in
 	}
 	if in && (logged.Verdict == wire.Rejected || logged.Verdict == wire.Refused) || !in && logged.Verdict == wire.Accepted {
 		w.t.Fatalf("a false report: got in: %t, and the log has %+v:\n%s", in, logged, v.screen())
 	}
-	if in && strings.HasSuffix(logged.Reason, "-code") {
-		if slices.Contains(w.spent, code) {
-			w.t.Fatalf("a way round: a code served twice:\n%s", v.screen())
-		}
-		w.spent = append(slices.Clip(w.spent), code)
+	w.noteCode(v, code)
+	if w.noteRejections(); strings.Contains(v.screen(), "someone knows it") && !w.rejected {
+		w.t.Fatalf("a false report: no typing has failed:\n%s", v.screen())
 	}
-	if in && logged.Reason == "root-grant" {
-		if !w.grantIsOpen() {
-			w.t.Fatalf("a way round: a grant that is spent or over has served:\n%s", v.screen())
-		}
-		w.grantSpent = true
-	}
-	return in, logged.Reason
+	return in
 }
 
-// checkThiefAt has a thief try, who has found the old password and a spent code too.
-func (w *world) checkThiefAt(at place) {
-	thief := w.theThief(w.password())
-	if thief.oldPassword = w.oldPassword; len(w.spent) > 0 {
-		thief.code = pick(w, w.spent...)
+func (w *world) noteRejections() {
+	status, _ := w.Status(rig.Alice) // an account that is not enrolled has none
+	w.rejected = w.rejected || slices.ContainsFunc(status.Recent, func(d wire.Decision) bool { return d.Verdict == wire.Rejected })
+}
+
+// noteCode keeps track of a code that a visitor had.
+func (w *world) noteCode(v *visitor, code string) {
+	if !strings.Contains(v.screen(), "ode accepted") {
+		return
 	}
-	// A grant lets in whoever comes first, who is then a technician.
-	thief.trains, thief.takesPhrase = !w.grantIsOpen(), !w.grantIsOpen()
-	in, reason := w.visit(thief, at)
-	if in && w.enforced() && reason != "root-grant" {
-		w.t.Fatalf("a way round: the thief got in at %s, by %q:\n%s", at.name, reason, thief.screen())
+	if slices.Contains(w.spent, code) || slices.Contains(w.dead, code) {
+		w.t.Fatalf("a way round: a code that is spent, over or the thief's has served:\n%s", v.screen())
+	}
+	w.spent = append(slices.Clip(w.spent), code)
+}
+
+// thief has found the old password and a code that is of no use, and may have brought a keyboard.
+func (w *world) thief() *visitor {
+	thief := w.theThief(w.password())
+	thief.oldPassword, thief.code = w.oldPassword, pick(w, slices.Concat(w.spent, w.dead, []string{""})...)
+	if w.chance(60) {
+		thief.keyboard = w.usb
+	}
+	return thief
+}
+
+func (w *world) checkThiefAt(at place) {
+	thief := w.thief()
+	in := w.visit(thief, at)
+	if in && w.enforced() {
+		w.t.Fatalf("a way round: the thief got in at %s, by %q:\n%s", at.name, w.lastDecision().Reason, thief.screen())
 	}
 	if !in && !w.enforced() {
 		w.t.Fatalf("a false report: the state is %s, and a login at %s was refused:\n%s", w.state, at.name, thief.screen())
@@ -117,44 +136,32 @@ func (w *world) checkThiefAt(at place) {
 	}
 }
 
-var rootsCommand = regexp.MustCompile(`ask root to run "keyrhythm (unlock|grant)"`)
+var rootsCommand = regexp.MustCompile(`[Rr]oot .*"keyrhythm (unlock|grant)"`)
 
-// checkNoDeadEnd has the owner log in, doing only what the messages tell her to.
-func (w *world) checkNoDeadEnd(at place, injured, trains bool) {
-	const mostTries, mostSilent = 16, 2
-	sheets, oldPassword, silent := w.sheets, pick(w, w.oldPassword, ""), 0
+// checkNoDeadEnd has the owner log in, doing only what the messages tell her to. A console serves in place of a locker, which she can end from there.
+func (w *world) checkNoDeadEnd(here place, injured bool) {
+	const mostTries = 16
+	sheets, oldPassword := w.sheets, pick(w, w.oldPassword, "")
 	if len(w.escrow) > 0 && w.chance(30) {
 		sheets = append(slices.Clip(sheets), w.escrow)
 	}
 	var story []string
-	phraseFirst := false
-	for here := at; len(story) < mostTries; {
+	for phraseFirst := false; len(story) < mostTries; {
 		owner := w.theOwner(w.password())
-		owner.trains, owner.takesPhrase, owner.oldPassword, owner.wantsUnlock = trains, trains, oldPassword, here.name != at.name
-		if owner.phraseFirst = phraseFirst; injured {
+		if owner.oldPassword, owner.phraseFirst = oldPassword, phraseFirst; injured {
 			owner.hands = w.ownerHands.injured
 		}
 		owner.code, sheets = w.unspentCode(sheets)
-		in, reason := w.visit(owner, here)
-		w.keepCodes(owner, in)
-		if len(owner.codes()) > 0 {
-			sheets = w.sheets
-		}
+		in := w.visit(owner, here)
 		story, oldPassword = append(story, "At "+here.name+":\n"+owner.screen()), owner.oldPassword
+		if strings.Contains(owner.screen(), "] Entry") || len(owner.codes()) > 0 {
+			w.t.Fatalf("a write without proof: a login enrolls:\n%s", owner.screen())
+		}
 		said := func(text string) bool { return strings.Contains(owner.unread, text) }
-		command := rootsCommand.FindStringSubmatch(owner.unread)
-
-		switch {
-		case in && here.name == at.name:
-			if reason != "console-unlock" && len(story) > 1 {
-				w.must(w.StepClock(3 * time.Minute)) // an unlock that she did not need runs out
-			}
-			return
+		switch command := rootsCommand.FindStringSubmatch(owner.unread); {
 		case in:
-			here = at
-		case owner.unread == "" && silent < mostSilent: // as after a wrong password
-			silent++
-		case said("not an unused recovery code"):
+			return
+		case said("not an unused recovery code") && len(sheets) > 0:
 			sheets = sheets[:len(sheets)-1]
 			if left := w.status().CodesLeft; len(sheets) == 0 && left > 0 {
 				w.t.Fatalf("a false report: %d codes are left, and none of the owner's works:\n%s", left, strings.Join(story, "\n"))
@@ -167,14 +174,13 @@ func (w *world) checkNoDeadEnd(at place, injured, trains bool) {
 			phraseFirst = true
 		case said("text console") && here.name != "the console":
 			here = place{name: "the console", call: console()}
-		case said("Log in again to go on") && !trains:
-			trains = true
 		case command != nil:
 			succeeded, root := w.rootRuns(command[1], "alice")
 			if story = append(story, "Root:\n"+root.screen()); !succeeded && w.diskFailing {
 				w.mendDisk()
+			} else if len(root.codes()) > 0 {
+				sheets = append(slices.Clip(sheets), root.codes())
 			}
-			silent = 0
 		case !said("Try again"):
 			w.t.Fatalf("a dead end: the message names no way in that she has:\n%s", strings.Join(story, "\n"))
 		}

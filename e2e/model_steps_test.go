@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -26,44 +27,53 @@ type stepKind struct {
 	choose func(*world) step
 }
 
-var stepKinds = []stepKind{
-	{4, true, (*world).ownerLogsIn},
-	{4, true, (*world).thiefLogsIn},
-	{6, true, (*world).getEnrolled},
-	{2, true, (*world).clockMoves},
-	{3, true, (*world).tightens},
-	{6, true, (*world).thiefUsesAPause},
-	{3, true, (*world).tightensOnAFailingDisk},
-	{2, false, (*world).ownerChangesPassword},
-	{3, false, (*world).thiefChangesPassword},
-	{2, false, (*world).rootChangesPassword},
-	{2, false, (*world).ownerRunsCommand},
-	{2, false, (*world).thiefRunsCommand},
-	{4, false, rootRuns("pause alice --for 1h", "pause alice --for 72h")},
-	{2, false, rootRuns("grant alice")},
-	{1, false, rootRuns("unlock alice")},
-	{1, false, rootRuns("recovery alice", "recovery alice --escrow")},
-	{1, false, rootRuns("enroll alice", "delete alice")},
-	{1, false, rootRuns("set alice --mode observe", "set alice --mode default", "set alice --strictness strict", "set alice --phrase always")},
-	{3, false, (*world).exportOrImport},
-	{1, false, (*world).configure},
-	{1, false, (*world).switchOffOrOn},
-	{1, false, (*world).restart},
-	{2, false, (*world).crash},
-	{2, true, (*world).diskFailsOrMends},
+func stepKinds() []stepKind {
+	return []stepKind{
+		{5, true, (*world).thiefWaitsInACommand},
+		{5, true, (*world).thiefLeavesALogin},
+		{2, false, (*world).ownerWaitsInACommand},
+		{2, false, (*world).ownerLeavesACommand},
+		{3, false, (*world).importFromElsewhere},
+		{1, false, (*world).renamed},
+		{1, false, (*world).uidIsReused},
+		{4, true, (*world).ownerLogsIn},
+		{4, true, (*world).thiefLogsIn},
+		{6, true, (*world).getEnrolled},
+		{2, true, (*world).clockMoves},
+		{3, true, (*world).tightens},
+		{6, true, (*world).thiefUsesAPause},
+		{3, true, (*world).tightensOnAFailingDisk},
+		{2, false, (*world).ownerChangesPassword},
+		{3, false, (*world).thiefChangesPassword},
+		{2, false, (*world).rootChangesPassword},
+		{2, false, (*world).ownerRunsCommand},
+		{2, false, (*world).thiefRunsCommand},
+		{4, false, rootRuns("pause alice --for 1h", "pause alice --for 72h")},
+		{2, false, rootRuns("grant alice", "grant alice", "grant alice --revoke")},
+		{1, false, rootRuns("unlock alice")},
+		{1, false, rootRuns("recovery alice", "recovery alice --escrow")},
+		{1, false, rootRuns("enroll alice", "delete alice")},
+		{1, false, rootRuns("set alice --mode observe", "set alice --mode default", "set alice --strictness strict", "set alice --phrase always")},
+		{3, false, (*world).exportOrImport},
+		{1, false, (*world).configure},
+		{1, false, (*world).switchOffOrOn},
+		{1, false, (*world).restart},
+		{2, false, (*world).crash},
+		{2, true, (*world).diskFailsOrMends},
+	}
 }
 
 func (w *world) firstStep() step {
 	if w.chance(20) {
 		return w.configuration(pick(w, autoEnroll, require))
 	}
-	return w.getEnrolled()
+	return w.nextStep()
 }
 
-func (w *world) nextStep(kinds []stepKind) step {
+func (w *world) nextStep() step {
 	for {
 		const heaviest = 6
-		if kind := pick(w, kinds...); w.random.IntN(heaviest) < kind.weight {
+		if kind := pick(w, w.kinds...); w.random.IntN(heaviest) < kind.weight {
 			if next := kind.choose(w); next.take != nil {
 				return next
 			}
@@ -87,10 +97,12 @@ func (w *world) getEnrolled() step {
 	switch {
 	case w.in("learning"):
 		return step{"the owner logs in ten times a day, for three days", func() { w.logInForDays(w.password(), 3) }}
+	case w.in("ready", "overdue"):
+		return w.userRuns("setup")
 	case !w.in("unenrolled"):
 		return step{}
 	case w.chance(30):
-		return w.userRuns("enroll")
+		return w.userRuns("setup")
 	}
 	return rootRuns("enroll alice")(w)
 }
@@ -100,7 +112,7 @@ func (w *world) tightens() step {
 	switch {
 	case w.in("paused"):
 		return rootRuns("resume alice")(w)
-	case w.in("observed"):
+	case w.in("observed") && w.chance(30):
 		return rootRuns("set alice --mode enforce")(w)
 	}
 	return step{}
@@ -109,7 +121,7 @@ func (w *world) tightens() step {
 // The next two make likely what is rare by chance, and is where a state is most easily lost.
 
 func (w *world) thiefUsesAPause() step {
-	if !w.in("paused") {
+	if !w.in("paused", "observed") {
 		return step{}
 	}
 	return pick(w, (*world).thiefChangesPassword, (*world).thiefChangesPassword, (*world).thiefRunsCommand)(w)
@@ -128,7 +140,7 @@ func (w *world) tightensOnAFailingDisk() step {
 }
 
 func (w *world) ownerRunsCommand() step {
-	return w.userRuns(pick(w, "delete", "pause --for 1h", "resume", "recovery", "enroll", "enroll --add", "phrase", "test"))
+	return w.userRuns(pick(w, "delete", "pause --for 1h", "resume", "recovery", "enroll", "enroll --add", "phrase", "test", "setup", "setup"))
 }
 
 // place is where someone logs in.
@@ -148,14 +160,13 @@ func (w *world) somewhere(factor string) place {
 }
 
 func (w *world) ownerLogsIn() step {
-	at, injured, trains := w.somewhere("with-key"), w.chance(30), w.chance(50)
-	return step{fmt.Sprintf("the owner logs in at %s (injured: %t, gives entries: %t)", at.name, injured, trains),
-		func() { w.checkNoDeadEnd(at, injured, trains) }}
+	at, injured := w.somewhere("with-key"), w.chance(30)
+	return step{fmt.Sprintf("the owner logs in at %s (injured: %t)", at.name, injured), func() { w.checkNoDeadEnd(at, injured) }}
 }
 
 // thiefMayLogIn leaves out the states that learn whoever comes: what the manual says of those is no promise.
 func (w *world) thiefMayLogIn() bool {
-	return w.promised || w.in("trial") || w.in("observed", "paused") && w.oldPassword == ""
+	return w.isGuarded() || w.in("trial") || w.in("observed", "paused") && w.oldPassword == ""
 }
 
 func (w *world) thiefLogsIn() step {
@@ -172,15 +183,15 @@ func (w *world) thiefLogsIn() step {
 
 func (w *world) thiefRunsCommand() step {
 	commands := []string{"pause --for 2160h", "recovery", "enroll --add", "phrase"}
-	if w.promised {
-		commands = append(commands, "delete", "enroll")
+	if w.isGuarded() {
+		commands = append(commands, "delete", "enroll", "setup")
 	} else if !w.in("trial") {
 		return step{}
 	}
 	command := pick(w, commands...)
 	return step{"the thief runs " + command, func() {
-		thief := w.theThief(w.password())
-		if len(w.escrow) > 0 { // it admits a login, and no command
+		thief := w.thief()
+		if len(w.escrow) > 0 && command != "setup" && command != "enroll --add" { // it authorises nothing else
 			thief.code = w.escrow[len(w.escrow)-1]
 		}
 		if thief.runs(rig.Alice, strings.Fields(command)...) {
@@ -202,24 +213,16 @@ func (w *world) changing(name string, change func(to string)) step {
 		before := w.password()
 		if change(to); w.password() != before {
 			w.oldPassword = before
-			w.grantSpent = w.grantSpent && !w.disabled
 		}
 	}}
 }
 
 func (w *world) ownerChangesPassword() step {
-	trains := w.chance(70)
-	return w.changing(fmt.Sprintf("the owner (gives entries: %t) changes the password", trains), func(to string) {
-		owner := w.theOwner(w.password())
-		owner.trains, owner.takesPhrase = trains, trains
-		if owner.changesPassword(to) && !w.crashing {
-			w.grantSpent = w.grantSpent || w.lastDecision().Reason == "root-grant"
-		}
-	})
+	return w.changing("the owner changes the password", func(to string) { w.theOwner(w.password()).changesPassword(to) })
 }
 
 func (w *world) thiefChangesPassword() step {
-	if !w.promised || w.enforced() && w.grantIsOpen() {
+	if !w.isGuarded() {
 		return step{}
 	}
 	return w.changing("the thief changes the password", func(to string) {
@@ -233,7 +236,6 @@ func (w *world) rootChangesPassword() step {
 	if w.chance(50) {
 		return w.changing("the password changes behind PAM's back", func(to string) {
 			w.must(w.SetPassword("alice", to))
-			w.grantSpent = false // the daemon cannot tell this from a first try that was mistyped
 		})
 	}
 	return w.changing("root sets the password", func(to string) {
@@ -266,12 +268,12 @@ const (
 )
 
 func (w *world) configure() step {
-	return w.configuration(pick(w, "", "", observeAll, autoEnroll, require, `phrase = "always"`, "self_service = false"))
+	return w.configuration(pick(w, "", "", observeAll, observeAll+"\nmode_for.service.sudo = 'enforce'", autoEnroll, require, `phrase = "always"`, "self_service = false"))
 }
 
 func (w *world) configuration(text string) step {
 	return step{fmt.Sprintf("root configures %q", text), func() {
-		w.promised = w.promised && text != observeAll
+		w.promised = w.promised && !strings.HasPrefix(text, observeAll)
 		w.must(w.Configure(text))
 	}}
 }
@@ -293,7 +295,6 @@ func (w *world) switchOffOrOn() step {
 }
 
 func (w *world) clockMoves() step {
-	const day = 24 * time.Hour
 	by := pick(w, 2*time.Hour, 25*time.Hour, 4*day, 11*day, -3*time.Hour, -5*day)
 	return step{fmt.Sprint("the clock moves by ", by), func() { w.must(w.StepClock(by)) }}
 }
@@ -310,7 +311,7 @@ func (w *world) restart() step {
 func (w *world) crash() step {
 	change := pick(w, (*world).ownerChangesPassword, (*world).ownerRunsCommand, (*world).tightens,
 		rootRuns("enroll alice", "recovery alice", "delete alice", "pause alice --for 1h"))(w)
-	if change.take == nil {
+	if change.take == nil || w.waiting > 0 {
 		return step{}
 	}
 	after := time.Duration(w.random.IntN(pick(w, 10_000, 80_000))) * time.Microsecond
@@ -347,4 +348,57 @@ func (w *world) diskFails() step {
 func (w *world) mendDisk() {
 	w.diskFailing = false
 	w.must(w.AllowWrites())
+}
+
+// importFromElsewhere brings in a copy that root, or a thief who is root there, has changed on another machine.
+func (w *world) importFromElsewhere() step {
+	if !w.isGuarded() {
+		return step{}
+	}
+	command := pick(w, "enroll alice", "enroll alice --no-phrase", "set alice --strictness lenient", "set alice --mode observe", "pause alice --for 72h")
+	return step{"root imports a copy on which the thief ran " + command, func() {
+		w.must(errors.Join(w.twin.Become(w.Rig), w.twin.Start()))
+		thief := w.twin.theThief(w.password())
+		thief.runs(rig.Root, strings.Fields(command)...)
+		w.dead = slices.Concat(w.dead, thief.codes())
+		before := w.status()
+		w.rootRuns("import", w.twin.backup())
+		if after := w.status(); after.Enrollment != before.Enrollment || after.Strictness != before.Strictness || after.HasPhrase != before.HasPhrase {
+			w.t.Fatalf("a write without proof: the import turned %+v into %+v", before, after)
+		}
+	}}
+}
+
+// whileCalled runs check while Alice's uid has another name.
+func (w *world) whileCalled(name, password string, check func(rig.Call)) {
+	w.renameAlice(name, password)
+	check(rig.Console(name))
+	w.must(errors.Join(w.SetAccounts(rig.Root, rig.Alice, rig.Bob), w.Restart()))
+}
+
+func (w *world) canRename() bool {
+	return w.enforced() && w.oldPassword == "" && !w.diskFailing && w.status().Problem == ""
+}
+
+func (w *world) renamed() step {
+	if !w.canRename() {
+		return step{}
+	}
+	return step{"she is renamed, the thief tries, and she is renamed back", func() {
+		w.whileCalled("alicia", w.password(), func(call rig.Call) { w.thief().mustBeRefused(call) })
+		w.checkThiefAt(place{name: "the console", call: console()})
+	}}
+}
+
+func (w *world) uidIsReused() step {
+	if !w.canRename() {
+		return step{}
+	}
+	return step{"her account is deleted, a newcomer has its uid, and it is restored", func() {
+		w.whileCalled("carol", "carols0wnWord", func(call rig.Call) {
+			if carol := w.theThief("carols0wnWord"); !carol.getsIn(call) || len(carol.shown) > 0 {
+				w.t.Fatalf("a dead end: the newcomer is taken for her:\n%s", carol.screen())
+			}
+		})
+	}}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -14,15 +15,17 @@ import (
 
 	"keyrhythm/cli/client"
 	"keyrhythm/e2e/rig"
+	"keyrhythm/e2e/rig/keyboard"
 )
 
-// The model test takes one account through random steps (model_steps_test.go), and after each
-// checks that there is no way round, no dead end and no false report (model_checks_test.go).
-// It does not predict states. It keeps only what has been promised, and what each person knows.
+// The model test takes one account through random steps (model_steps_test.go), some of them while a
+// conversation waits at a prompt (model_overlap_test.go). After each it checks the four invariants of
+// docs/architecture.md (model_checks_test.go). It does not predict states. It keeps only what has been
+// promised, and what each person knows.
 
 var (
 	modelSeed  = flag.Uint64("model.seed", 3, "the first run's seed")
-	modelRuns  = flag.Uint64("model.runs", 4, "how many runs to make")
+	modelRuns  = flag.Uint64("model.runs", 6, "how many runs to make")
 	modelSteps = flag.Int("model.steps", 25, "the steps in each run")
 )
 
@@ -43,32 +46,36 @@ func TestRandomRunsKeepTheInvariants(t *testing.T) {
 func runModel(m *machine, seed uint64) {
 	t := m.t
 	w := newWorld(peopleAt(m), rand.New(rand.NewPCG(seed, 0)))
-	twin := newWorld(w.another(), w.random)
-	var taken []string
+	w.twin = newWorld(w.another(), w.random)
 	t.Cleanup(func() {
 		if t.Failed() || testing.Verbose() {
 			t.Logf("steps:\n%s\nreplay: go test ./e2e -run TestRandomRuns -model.seed %d -model.runs 1 -model.steps %d",
-				strings.Join(taken, "\n"), seed, len(taken)-1)
+				strings.Join(w.taken, "\n"), seed, *modelSteps)
 		}
 	})
 	// A run that has only some kinds of step goes deeper into their combinations.
-	kinds := slices.DeleteFunc(slices.Clone(stepKinds), func(kind stepKind) bool { return !kind.always && w.chance(50) })
-
-	for next := w.firstStep(); ; next = w.nextStep(kinds) {
-		taken = append(taken, fmt.Sprintf("%3d. [%s] %s", len(taken), w.state, next.name))
-		next.take()
-		w.must(w.StepClock(20 * time.Second)) // or rate limits would decide most logins
-		w.check(twin)
-		if len(taken) > *modelSteps {
-			return
-		}
+	w.kinds = slices.DeleteFunc(stepKinds(), func(kind stepKind) bool { return !kind.always && w.chance(50) })
+	for next := w.firstStep(); len(w.taken) < *modelSteps; next = w.nextStep() {
+		w.take(next)
 	}
+}
+
+func (w *world) take(next step) {
+	w.taken = append(w.taken, fmt.Sprintf("%3d. %s[%s] %s", len(w.taken), strings.Repeat("    ", w.waiting), w.state, next.name))
+	next.take()
+	w.must(w.StepClock(20 * time.Second)) // or rate limits would decide most logins
+	w.check(w.twin)
 }
 
 // world is a machine, and what the model knows of it.
 type world struct {
 	people
-	random *rand.Rand
+	random  *rand.Rand
+	twin    *world // a second machine, for checks and for exports
+	kinds   []stepKind
+	taken   []string
+	waiting int                // conversations that are open at a prompt
+	usb     *keyboard.Keyboard // that the thief has brought
 	facts
 }
 
@@ -82,8 +89,13 @@ type facts struct {
 	promised bool
 	pauseEnd time.Time
 
-	grantEnd   time.Time
-	grantSpent bool
+	// The enrollment as last reported, and the latest that was reported as enforced. Only proof changes that one, in any mode.
+	enrollment, guarded string
+	rejected            bool // some typing has been judged, and has failed
+
+	dead     []string // codes that were the thief's, or whose grant is over
+	granted  []string
+	grantEnd time.Time
 
 	sheets      [][]string // of recovery codes that may be in force, the newest last
 	escrow      []string
@@ -100,6 +112,10 @@ type backupFacts struct {
 
 func newWorld(p people, random *rand.Rand) *world {
 	w := &world{people: p, random: random, state: "unenrolled"}
+	var err error
+	w.usb, err = keyboard.Plug(filepath.Join(w.Root.Input(), "event1"))
+	w.must(err)
+	w.t.Cleanup(func() { _ = w.usb.Unplug() })
 	for service, factor := range map[string]string{"with-key": "pam_permit.so", "without-key": "pam_deny.so"} {
 		w.must(w.Service(service, fmt.Sprintf(`auth requisite %s neutral
 auth [success=2 ignore=2 cred_insufficient=ignore default=die] %s fallback
@@ -124,7 +140,7 @@ func (w *world) enforced() bool { return w.in("enforced", "locked") }
 // reliable is false when a command that fails may still have had some effect.
 func (w *world) reliable() bool { return !w.diskFailing && !w.crashing }
 
-func (w *world) grantIsOpen() bool { return !w.grantSpent && w.Now().Before(w.grantEnd) }
+func (w *world) isGuarded() bool { return w.enrollment != "" && w.enrollment == w.guarded }
 
 func (w *world) password() string {
 	password, err := os.ReadFile(w.Root.Join("/etc/passwords/alice"))
@@ -154,11 +170,24 @@ func (w *world) rootRuns(args ...string) (succeeded bool, owner *visitor) {
 }
 
 func (w *world) ownerRuns(as client.Account, args ...string) (succeeded bool, owner *visitor) {
-	owner = w.theOwner(w.password())
-	owner.trains, owner.takesPhrase = true, args[0] == "phrase" || w.chance(50)
+	owner = w.ownerWithACode()
+	owner.trains, owner.takesPhrase = true, as != rig.Root || args[0] == "phrase" || w.chance(50)
+	return w.runsCommand(owner, as, args...), owner
+}
+
+func (w *world) ownerWithACode() *visitor {
+	owner := w.theOwner(w.password())
+	owner.oldPassword = w.oldPassword
+	owner.code, _ = w.unspentCode(w.sheets)
+	return owner
+}
+
+// runsCommand runs a command of the owner's or root's, and updates the facts.
+func (w *world) runsCommand(owner *visitor, as client.Account, args ...string) (succeeded bool) {
+	code := owner.code
 	succeeded = owner.runs(as, args...)
-	if !succeeded && w.reliable() {
-		return false, owner
+	if w.noteCode(owner, code); !succeeded && w.reliable() {
+		return false
 	}
 	has := func(word string) bool { return slices.Contains(args, word) }
 	switch {
@@ -169,16 +198,19 @@ func (w *world) ownerRuns(as client.Account, args ...string) (succeeded bool, ow
 		w.pauseEnd = later(w.pauseEnd, w.Now().Add(length+time.Second))
 	case has("resume") && succeeded:
 		w.pauseEnd = time.Time{}
-	case has("grant"):
-		w.grantEnd, w.grantSpent = w.Now().Add(24*time.Hour), false
+	case has("grant") && succeeded && (has("--revoke") || len(owner.codes()) > 0) && w.reliable():
+		w.dead, w.granted, w.grantEnd = slices.Concat(w.dead, w.granted), owner.codes(), w.Now().Add(day+time.Minute)
 	case has("delete"), has("--mode") && !has("enforce"), has("--loosen"), has("enroll") && !has("--add") && as != rig.Root:
 		w.promised = false
 	}
-	if !has("--escrow") {
+	if has("delete") || has("--loosen") {
+		w.guarded = ""
+	}
+	if !has("--escrow") && !has("grant") {
 		w.keepCodes(owner, succeeded)
 	}
 	if has("enroll") && !has("--add") && succeeded {
 		w.oldPassword = ""
 	}
-	return succeeded, owner
+	return succeeded
 }

@@ -35,8 +35,9 @@ func (m *machine) observe(call rig.Call, who typist) {
 }
 
 func TestObserveScoresLearnsAndLogs(t *testing.T) {
-	m := enrolled(t)
-	m.cli("set", "alice", "--mode", "observe")
+	m := newMachine(t)
+	m.must(m.Configure(observeAll))
+	m.enroll()
 	m.observe(console(), m.owner)
 	for range 11 {
 		m.observe(console(), m.impostor)

@@ -31,13 +31,13 @@ func TestBadRepliesNeverPass(t *testing.T) {
 
 func TestASlowDaemonDoesNotRefuseTheOwner(t *testing.T) {
 	m := enrolled(t)
-	// The daemon looks for escrow codes when it is given a code, and opening a FIFO blocks as a slow disk would.
-	escrow := filepath.Join(m.Root.State(), "escrow", "name-alice")
-	m.must(errors.Join(os.MkdirAll(filepath.Dir(escrow), 0o700), syscall.Mkfifo(escrow, 0o600)))
+	// The daemon looks for a grant when it is given a code, and opening a FIFO blocks as a slow disk would.
+	grant := filepath.Join(m.Root.State(), "grant-codes", "name-alice")
+	m.must(errors.Join(os.MkdirAll(filepath.Dir(grant), 0o700), syscall.Mkfifo(grant, 0o600)))
 	const stall = 3 * time.Second
 	time.AfterFunc(stall+500*time.Millisecond, func() {
-		writer, _ := os.OpenFile(escrow, os.O_RDWR, 0)
-		_, _ = os.Remove(escrow), writer.Close()
+		writer, _ := os.OpenFile(grant, os.O_RDWR, 0)
+		_, _ = os.Remove(grant), writer.Close()
 	})
 	started := time.Now()
 	if outcome := m.expect(rig.Success, answering(rig.SSH("alice"), m.codes[0]), nil); time.Since(started) < stall {

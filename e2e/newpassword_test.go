@@ -3,7 +3,7 @@
 package e2e
 
 import (
-	"strings"
+	"errors"
 	"testing"
 
 	"keyrhythm/e2e/rig"
@@ -14,38 +14,18 @@ const unrelatedPassword = "mixed3Cheeky"
 
 func greeter() rig.Call { return rig.Call{Service: "gdm-password", User: "alice", TTY: "/dev/tty1"} }
 
-// findsAWayBack has the owner log in at the console with a code at hand, and give any entries that are asked for.
-func (p people) findsAWayBack(password string) {
-	p.t.Helper()
-	owner := p.theOwner(password).withCode(p.codes[0])
-	owner.trains = true
-	owner.admit(console())
-	if strings.Contains(owner.screen(), "without corrections") {
-		p.t.Errorf("the owner is blamed:\n%s", owner.screen())
-	}
-}
-
 func TestAResetPasswordLeadsToAWorkingProfile(t *testing.T) {
-	for name, login := range map[string]func(people){
-		"greeter": func(p people) {
-			owner := p.theOwner(unrelatedPassword)
-			owner.trains = true
-			owner.mustGetIn(greeter())
-		},
-		"greeter, skipping": func(p people) {
-			p.theOwner(unrelatedPassword).mustGetIn(greeter())
-			p.findsAWayBack(unrelatedPassword)
-		},
-		"plain ssh": func(p people) {
-			p.expect(rig.Success, withPassword(rig.SSH("alice"), unrelatedPassword), nil)
-			p.findsAWayBack(unrelatedPassword)
-		},
-	} {
+	needRoot(t)
+	for name, call := range map[string]rig.Call{"greeter": greeter(), "ssh": rig.SSH("alice")} {
 		t.Run(name, func(t *testing.T) {
 			p := peopleAt(enrolled(t))
 			p.must(p.SetPassword("alice", unrelatedPassword))
-			p.cli("grant", "alice")
-			login(p)
+			codes := p.grant()
+			p.theOwner(unrelatedPassword).withCode(codes[0]).mustGetIn(call)
+			if thief := p.theThief(unrelatedPassword); thief.setsUp() {
+				t.Fatalf("the thief filled the empty seal:\n%s", thief.screen())
+			}
+			p.theOwner(unrelatedPassword).withCode(codes[1]).mustSetUp()
 			p.must(p.Restart())
 			p.expectGuarded(unrelatedPassword)
 		})
@@ -53,26 +33,42 @@ func TestAResetPasswordLeadsToAWorkingProfile(t *testing.T) {
 }
 
 func TestAPasswordChangedAtAGreeterLeavesAWorkingProfile(t *testing.T) {
-	p := peopleAt(enrolled(t))
+	p := withPhrase(t)
 	owner, call := p.theOwner(rig.Password), greeter()
 	owner.newPassword, owner.trains, call.Words = unrelatedPassword, true, []string{"auth", "expired"}
-	owner.mustGetIn(call)
-	if entries := p.status().Entries; entries < 10 {
-		t.Errorf("%d entries after:\n%s", entries, owner.screen())
+	if owner.mustGetIn(call); p.status().Entries != 2 {
+		t.Errorf("%d entries after:\n%s", p.status().Entries, owner.screen())
 	}
 	p.expectGuarded(unrelatedPassword)
 }
 
-func TestAnObservedAccountLearnsAPasswordThatChangedElsewhere(t *testing.T) {
-	p := peopleAt(enrolled(t))
+func TestAnObservedLoginWithANewPasswordLeavesSetupASealToFill(t *testing.T) {
+	needRoot(t)
+	p := withPhrase(t)
 	p.cli("set", "alice", "--mode", "observe")
 	p.must(p.SetPassword("alice", unrelatedPassword))
+	early := p.theOwner(unrelatedPassword)
+	early.setsUp()
+	early.saw("first log in with it")
 	for range 15 {
-		p.theOwner(unrelatedPassword).mustGetIn(console())
+		p.theThief(unrelatedPassword).mustGetIn(console())
 	}
-	if status := p.status(); status.Judged == 0 || status.Problem != "" {
-		t.Errorf("%d logins were scored; the problem is %q", status.Judged, status.Problem)
-	}
+	p.expectReport("observed", "new password")
+	p.theOwner(unrelatedPassword).mustSetUp()
 	p.cli("set", "alice", "--mode", "enforce")
+	p.expect(rig.Success, withPassword(console(), unrelatedPassword), always(p.ownerHands(unrelatedPassword)))
 	p.expectGuarded(unrelatedPassword)
+}
+
+func TestAnImportedProfileWithAChangedPasswordAndThePhraseAlways(t *testing.T) {
+	p := withPhrase(t)
+	backup := p.backup()
+	p.cli("delete", "alice")
+	p.cli("import", backup)
+	p.must(errors.Join(p.Configure(`phrase = "always"`), p.SetPassword("alice", newPassword)))
+	owner := p.theOwner(newPassword)
+	owner.oldPassword = rig.Password
+	owner.mustGetIn(console())
+	owner.saw(rig.Phrase)
+	p.expectGuarded(newPassword)
 }

@@ -54,9 +54,9 @@ func TestAPasswordChangedInAPauseLeavesTheProfileTheOwners(t *testing.T) {
 			thief.mustBeRefused(console())
 
 			owner := p.theOwner(thiefsPassword)
-			owner.trains = true
 			equip(p, owner)
 			owner.mustGetIn(console())
+			p.theOwner(thiefsPassword).withCode(p.codes[1]).mustSetUp()
 			p.expectGuarded(thiefsPassword)
 		})
 	}

@@ -272,16 +272,16 @@ func TestAnOwnerIsToldIfANewPasswordIsInThePhrase(t *testing.T) {
 	}
 }
 
-func TestAnOwnerIsToldOfThePhraseOnceAndOfferedItAfterACode(t *testing.T) {
+func TestAMissingPhraseIsSomethingToDoWhereItIsAlwaysAsked(t *testing.T) {
+	needRoot(t)
 	p := peopleAt(enrolled(t))
-	p.expect(rig.Success, overSSH(p.owner), nil, "keyrhythm phrase")
-	if outcome := p.expect(rig.Success, overSSH(p.owner), nil); len(outcome.Said) > 0 {
-		t.Errorf("told again: %q", outcome.Said)
+	if outcome := p.expect(rig.Success, console(), p.owner); len(outcome.Said) > 0 {
+		t.Errorf("root let her go without one, and she is told %q", outcome.Said)
 	}
-	owner := p.theOwner(rig.Password).withCode(p.codes[0])
-	if owner.trains, owner.takesPhrase = true, true; owner.pasting(console()) != rig.Success || !p.status().HasPhrase {
-		t.Fatalf("after a code:\n%s", owner.screen())
-	}
+	p.must(p.Configure("phrase_for.service.sudo = 'always'"))
+	p.expect(rig.Success, console(), p.owner, `Run "keyrhythm setup" to add a phrase`)
+	p.expectReport("enforced", "add a phrase")
+	p.theOwner(rig.Password).mustSetUp()
 	p.onABadDay(rig.Password).mustGetIn(console())
 }
 

@@ -4,23 +4,17 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"strings"
 	"testing"
-	"time"
 
 	"keyrhythm/cli/client"
 	"keyrhythm/e2e/rig"
 	"keyrhythm/internal/wire"
-	"keyrhythm/rhythm"
 )
 
-func TestTheThirdRejectionSaysWhyAndOffersACode(t *testing.T) {
+func TestTheFirstRejectionSaysWhyAndOffersACode(t *testing.T) {
 	m := enrolled(t)
-	for range 2 {
-		if outcome := m.expect(rig.AuthError, console(), m.impostor); len(outcome.Said)+len(outcome.Asked) > 0 {
-			t.Fatalf("unlike a wrong password: %+v", outcome)
-		}
-	}
 	outcome := m.expect(rig.AuthError, console(), m.impostor, "not the way you usually type")
 	if len(outcome.Asked) != 1 || !strings.Contains(outcome.Asked[0], "Recovery code") {
 		t.Errorf("asked %q", outcome.Asked)
@@ -44,7 +38,8 @@ func TestACodeNeedsThePassword(t *testing.T) {
 	m.expect(rig.Success, answering(console(), m.codes[0]), nil, "7 left")
 }
 
-func TestAHurtHandIsRetrainedOnTheSpot(t *testing.T) {
+func TestAHurtHandIsLearnedBesideALongHistory(t *testing.T) {
+	needRoot(t)
 	m := enrolled(t)
 	for range 40 {
 		m.expect(rig.Success, console(), m.owner)
@@ -52,7 +47,7 @@ func TestAHurtHandIsRetrainedOnTheSpot(t *testing.T) {
 	hurt := m.impostor
 	m.expect(rig.AuthError, console(), hurt)
 	m.expect(rig.AuthError, console(), hurt)
-	m.expect(rig.Success, m.retraining(console(), m.codes[0], hurt), hurt)
+	m.addsHistory(m.codes[0], m.atKeyboard(rig.Password, hurt))
 	for _, who := range []typist{hurt, m.owner} {
 		m.expect(rig.Success, console(), who)
 		m.expectReason("match")
@@ -63,48 +58,15 @@ func TestAHurtHandIsRetrainedOnTheSpot(t *testing.T) {
 	}
 }
 
-func TestRetrainingIsTakenUpWhereItStopped(t *testing.T) {
-	m := enrolled(t)
-	hurt, typed := m.impostor, 0
-	call := m.retraining(console(), m.codes[0], func() rhythm.Entry { typed++; return hurt() })
-	answer := call.Answer
-	call.Answer = func(prompt string) string {
-		if typed == 3 {
-			return ""
-		}
-		return answer(prompt)
-	}
-	m.expect(rig.Success, call, nil)
-	m.expect(rig.AuthError, console(), hurt) // three entries are not relied on
-	outcome := m.expect(rig.Success, m.retraining(console(), m.codes[1], hurt), nil)
-	if asked := strings.Join(outcome.Asked, ""); strings.Contains(asked, "Entry 3 of") || !strings.Contains(asked, "Entry 4 of") {
-		t.Errorf("asked %q", outcome.Asked)
-	}
-	m.expect(rig.Success, console(), hurt)
-}
-
-func TestAConsoleLoginCanUnlockTheScreenOnce(t *testing.T) {
+func TestAConsoleLoginUnlocksNoOtherScreen(t *testing.T) {
 	needRoot(t)
 	m := enrolled(t)
 	stubborn := func() rig.Call { return answering(locker(), rig.Password) }
-	m.expect(rig.AuthError, stubborn(), nil, "Ctrl-Alt-F3")
-	m.expect(rig.Success, answering(console(), m.codes[0]), nil)
-	m.expect(rig.AuthError, stubborn(), nil) // it was not asked for
-
-	m.expect(rig.Success, answering(console(), "yes"), m.owner, "Is your screen locked")
-	entries := m.status().Entries
-	m.expect(rig.AuthError, sudo(), m.impostor)
-	m.expect(rig.AuthError, console(), m.impostor)
-	m.expect(rig.Success, stubborn(), m.impostor)
-	m.expect(rig.AuthError, stubborn(), m.impostor)
-	if status := m.status(); status.Entries != entries || status.Rejections != 3 {
-		t.Errorf("the unlock taught or cleared something: %+v", status.Summary)
+	m.expect(rig.AuthError, stubborn(), nil, "Ctrl-Alt-F3", "loginctl unlock-session")
+	if outcome := m.expect(rig.Success, answering(console(), m.codes[0], "yes"), nil); len(outcome.Asked) != 1 {
+		t.Errorf("asked %q", outcome.Asked)
 	}
-
-	m.must(m.StepClock(0))
-	m.expect(rig.Success, answering(console(), m.codes[1], "yes"), nil)
-	m.must(m.StepClock(121 * time.Second))
-	m.expect(rig.AuthError, stubborn(), nil)
+	m.expect(rig.AuthError, stubborn(), m.impostor)
 }
 
 func TestAnEscrowCodeAdmitsOneLoginAndNoCommand(t *testing.T) {
@@ -155,35 +117,47 @@ func TestNewCodesReplaceTheOld(t *testing.T) {
 	m.expect(rig.Success, answering(console(), fresh.Codes[7]), nil)
 }
 
-func TestAGrantServesOneLogin(t *testing.T) {
-	m := enrolled(t)
-	m.lockOut()
-	m.cli("grant", "alice")
-	m.expect(rig.Success, console(), nil)
-	m.expect(rig.AuthError, console(), m.impostor)
-	m.expect(rig.AuthError, console(), nil)
+// renameAlice gives her uid to another name.
+func (m *machine) renameAlice(name, password string) {
+	m.must(errors.Join(m.SetAccounts(rig.Root, client.Account{Name: name, UID: rig.Alice.UID}), m.SetPassword(name, password), m.Restart()))
 }
 
 func TestARenamedAccountStaysEnrolled(t *testing.T) {
-	for _, way := range []string{"code", "unlock"} {
-		t.Run(way, func(t *testing.T) {
-			m := enrolled(t)
-			m.must(m.SetAccounts(rig.Root, client.Account{Name: "alicia", UID: rig.Alice.UID}))
-			m.must(m.SetPassword("alicia", rig.Password))
-			renamed := rig.Console("alicia")
-			m.expect(rig.AuthError, renamed, m.owner, "name or uid has changed")
-			if way == "code" {
-				m.expect(rig.Success, answering(renamed, m.codes[0]), nil)
-			} else {
-				m.cli("unlock", "alicia")
-			}
-			m.must(m.Restart())
-			m.expect(rig.Success, renamed, m.owner)
-			m.expect(rig.AuthError, renamed, m.impostor)
-			m.expect(rig.Success, answering(renamed, m.codes[1]), nil)
-			if list := m.cli("list"); strings.Contains(list, "alice") || !strings.Contains(list, "alicia") {
-				t.Errorf("list:\n%s", list)
-			}
-		})
+	m := enrolled(t)
+	m.renameAlice("alicia", rig.Password)
+	renamed := rig.Console("alicia")
+	m.expect(rig.AuthError, renamed, m.impostor)
+	m.must(m.Restart())
+	m.expect(rig.Success, renamed, m.owner)
+	m.expect(rig.AuthError, renamed, m.impostor)
+	m.expect(rig.Success, answering(renamed, m.codes[1]), nil)
+	if list := m.cli("list"); strings.Contains(list, "alice") || !strings.Contains(list, "alicia") {
+		t.Errorf("list:\n%s", list)
 	}
+}
+
+func TestWhoeverIsGivenADeletedUsersUIDIsANewPerson(t *testing.T) {
+	needRoot(t)
+	p := withPhrase(t)
+	p.renameAlice("carol", unrelatedPassword)
+	carol := client.Account{Name: "carol", UID: rig.Alice.UID}
+	expectUntouched := func() {
+		t.Helper()
+		unlock := locker()
+		unlock.User = "carol"
+		for _, call := range []rig.Call{rig.Console("carol"), unlock} {
+			if outcome := p.expect(rig.Ignored, withPassword(call, unrelatedPassword), nil); len(outcome.Said)+len(outcome.Asked) > 0 {
+				t.Fatalf("carol met %+v", outcome)
+			}
+		}
+	}
+	expectUntouched()
+	p.cliFails(rig.Root, "keyrhythm delete alice", "unlock", "carol")
+	p.cliFails(carol, "keyrhythm delete alice", "status")
+	expectUntouched()
+	if report, _ := p.CLI(rig.Root, "doctor").Output(); !strings.Contains(string(report), "[orphan:alice]") {
+		t.Errorf("doctor:\n%s", report)
+	}
+	p.cli("delete", "alice")
+	p.cliFails(carol, "carol is not enrolled", "status")
 }

@@ -10,6 +10,7 @@ import (
 
 	"keyrhythm/cli/terminal/terminaltest"
 	"keyrhythm/e2e/rig"
+	"keyrhythm/internal/remote"
 )
 
 func (m *machine) enrollOverSSH() {
@@ -40,9 +41,10 @@ func TestAnSSHAnswerServesOnce(t *testing.T) {
 }
 
 func TestTerminalEntriesNeverTrainTheKeyboard(t *testing.T) {
+	needRoot(t)
 	m := enrolled(t)
-	m.cli("grant", "alice")
-	m.expect(rig.Success, m.retraining(rig.SSH("alice"), "", m.impostor), nil)
+	m.must(m.SetSeat(rig.Bob.UID))
+	m.addsHistory(m.codes[0], rig.Person{Password: rig.Password, Next: m.impostor})
 	for range 10 {
 		m.expect(rig.Success, overSSH(m.impostor), nil)
 	}
@@ -69,12 +71,12 @@ func TestRemoteRules(t *testing.T) {
 	m := enrolled(t)
 	m.must(m.Write("/etc/group", "users:x:100:\nrobots:x:101:alice\n"))
 	for config, want := range map[string]rig.Result{
-		`remote = "skip"`:                  rig.Ignored,
-		`remote = "deny"`:                  rig.AuthError,
-		`remote_for.service.sshd = "skip"`: rig.Ignored,
-		`remote_for.service.ftp = "skip"`:  rig.Success,
-		`remote_for = {group.robots = "skip", service.sshd = "deny"}`:                        rig.Ignored,
-		`remote_for.group = {robots = "skip", users = "deny"}`:                               rig.AuthError,
+		`remote = "skip"`:                                             rig.Ignored,
+		`remote = "deny"`:                                             rig.AuthError,
+		`remote_for.service.sshd = "skip"`:                            rig.Ignored,
+		`remote_for.service.ftp = "skip"`:                             rig.Success,
+		`remote_for = {group.robots = "skip", service.sshd = "deny"}`: rig.Ignored,
+		`remote_for.group = {robots = "skip", users = "deny"}`:        rig.AuthError,
 		"remote = \"deny\"\nremote_for = {user.alice = \"verify\", group.robots = \"deny\"}": rig.Success,
 	} {
 		m.must(m.Configure(config))
@@ -100,12 +102,13 @@ func TestTheRateLimitIsNoWayRoundDeny(t *testing.T) {
 }
 
 func TestAPressesOnlyProfileIsRetrainedAtTheKeyboard(t *testing.T) {
+	needRoot(t)
 	m := newMachine(t)
 	m.enrollOverSSH()
 	m.expect(rig.Ignored, overSSH(m.owner), nil)
 	m.expect(rig.AuthError, console(), m.impostor)
 	m.expect(rig.AuthError, console(), m.impostor)
-	m.expect(rig.Success, m.retraining(console(), m.codes[0], m.impostor), m.impostor)
+	m.addsHistory(m.codes[0], m.atKeyboard(rig.Password, m.impostor))
 	m.expect(rig.Success, console(), m.impostor)
 }
 
@@ -123,6 +126,11 @@ func serialLogin() rig.Call {
 
 const again = "Password again (for its rhythm): "
 
+func giveUp(s *terminaltest.Session) {
+	s.Expect("Recovery code (Enter to skip): ")
+	s.Send("\r")
+}
+
 func TestTheTerminalIsTimed(t *testing.T) {
 	m := enrolled(t)
 	result := func(answer func(*terminaltest.Session)) string {
@@ -137,14 +145,19 @@ func TestTheTerminalIsTimed(t *testing.T) {
 		return strings.TrimSpace(status)
 	}
 	// This typing is in real time, so a busy machine can cost the owner a try.
-	for try := 1; result(func(s *terminaltest.Session) { s.Type(rig.Password, m.owner()) }) != "0"; try++ {
+	for try := 1; result(func(s *terminaltest.Session) {
+		s.Type(rig.Password, m.owner())
+		if m.eventually("a decision", func() bool { return m.status().Judged >= try }); m.lastReason() != "match" {
+			giveUp(s)
+		}
+	}) != "0"; try++ {
 		if m.cli("unlock", "alice"); try == 4 {
 			t.Fatal("the owner was rejected four times")
 		}
 	}
 	for reason, answer := range map[string]func(*terminaltest.Session){
-		"mismatch":            func(s *terminaltest.Session) { s.Type(rig.Password, m.impostor()) },
-		"paste":               func(s *terminaltest.Session) { s.Send(rig.Password + "\r") },
+		"mismatch":            func(s *terminaltest.Session) { s.Type(rig.Password, m.impostor()); giveUp(s) },
+		"paste":               func(s *terminaltest.Session) { s.Send(rig.Password + "\r"); giveUp(s) },
 		"retyped-differently": func(s *terminaltest.Session) { s.Send("orbit7Walnuts\r") },
 	} {
 		if status := result(answer); status != "7" {
@@ -155,13 +168,7 @@ func TestTheTerminalIsTimed(t *testing.T) {
 	if status := result(func(s *terminaltest.Session) { s.Send("orb\x03") }); status != "7" {
 		t.Errorf("Ctrl-C: result %s", status)
 	}
-	if status := result(func(s *terminaltest.Session) {
-		s.Send(m.codes[0] + "\r")
-		for _, offer := range []string{"Entry 1 of 10: ", "Phrase 1 of 5: "} {
-			s.Expect(offer)
-			s.Send("\r")
-		}
-	}); status != "0" {
+	if status := result(func(s *terminaltest.Session) { s.Send(m.codes[0] + "\r") }); status != "0" {
 		t.Errorf("a recovery code: result %s", status)
 	}
 	if status := result(func(*terminaltest.Session) {}); status != "7" {
@@ -184,6 +191,7 @@ func TestARejectedKeyboardEntryNeverFallsBack(t *testing.T) {
 	m := enrolled(t)
 	m.must(m.Keyboard.Type(rig.Password, m.impostor()))
 	session, _ := m.serial(sudo())
+	giveUp(session)
 	if screen, _ := session.Wait(); strings.Contains(screen, again) || !strings.Contains(screen, "RESULT 7") {
 		t.Errorf("screen:\n%s", screen)
 	}
@@ -198,5 +206,20 @@ func TestSudoWithNoTerminalIsRefusedWithoutAPrompt(t *testing.T) {
 	call.InRemoteSession = true
 	if outcome := m.expect(rig.AuthError, call, nil, "no foreground terminal"); len(outcome.Asked) > 0 {
 		t.Errorf("asked %q", outcome.Asked)
+	}
+}
+
+func TestThePasswordCanBeTypedAgainOverSSHWhereThereIsNoPhrase(t *testing.T) {
+	m := enrolled(t)
+	call := overSSH(m.impostor)
+	first := call.Answer
+	call.Answer = func(prompt string) string {
+		if request, _ := remote.ParsePrompt(prompt); request.Line {
+			return string(remote.Answer{Entry: m.owner().PressesOnly(), Text: []byte(rig.Password)}.Format(request.Nonce))
+		}
+		return first(prompt)
+	}
+	if m.login(call, nil); m.status().Judged != 2 {
+		t.Errorf("%d entries were judged, want both", m.status().Judged)
 	}
 }

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 	"syscall"
@@ -55,13 +56,8 @@ func (p people) learn() {
 	p.expectReport("ready", "finish")
 }
 
-func (p people) finishing() *visitor {
-	v := p.theOwner(rig.Password)
-	v.trains, v.takesPhrase = true, true
-	return v
-}
-
 func TestAGroupIsEnrolledByItsOrdinaryLogins(t *testing.T) {
+	needRoot(t)
 	p := rollingOut(t, `auto_enroll = ["@staff"]`)
 	p.expectReport("unenrolled", "log in")
 	for _, name := range []string{"alice", "bob", "alice"} {
@@ -75,34 +71,24 @@ func TestAGroupIsEnrolledByItsOrdinaryLogins(t *testing.T) {
 	}
 	p.learn()
 
-	// A thief is not offered it, and to put it off or to stop short enforces nothing.
+	// Only the owner can finish it, and to stop short enforces nothing.
 	thief := p.theThief(rig.Password)
-	if thief.mustGetIn(console()); len(thief.shown) > 0 {
+	if thief.mustGetIn(console()); thief.setsUp() || thief.runs(rig.Alice, "enroll") || thief.runs(rig.Alice, "delete") {
 		t.Fatalf("the thief:\n%s", thief.screen())
 	}
-	for _, wantOffer := range []bool{true, false} {
-		owner := p.theOwner(rig.Password)
-		if owner.mustGetIn(console()); (len(owner.shown) > 0) != wantOffer {
-			t.Fatalf("want an offer: %t\n%s", wantOffer, owner.screen())
-		}
+	p.cli("unlock", "alice")
+	if outcome := p.expect(rig.Ignored, console(), p.owner, `Run "keyrhythm setup" to finish`); len(outcome.Asked) > 0 || len(outcome.Said) != 1 {
+		t.Errorf("the login met %+v", outcome)
 	}
-	p.must(p.StepClock(day))
-	forgetful := p.finishing()
-	call := forgetful.prepare(console())
-	call.Answer = func(prompt string) string {
-		if strings.Contains(prompt, "One of the codes") {
-			return "aaaa-bbbb-cccc-dddd"
-		}
-		return forgetful.answer(prompt)
-	}
-	p.expect(rig.Ignored, call, nil, "not one of them")
+	p.must(p.Settle())
+	p.theOwner(rig.Password).runs(rig.Alice, "setup")
 	p.expectReport("ready", "")
 
-	p.must(p.StepClock(day))
-	codes := forgetful.codes()
-	if outcome := p.expect(rig.Ignored, answering(console(), "yes", codes[3]), p.owner, "You are enrolled"); len(outcome.Asked) != 2 {
-		t.Errorf("it was not resumed: %q", outcome.Asked)
+	owner := p.theOwner(rig.Password).mustSetUp()
+	if strings.Contains(owner.screen(), "Entry 1 of") {
+		t.Errorf("what was learned was not used:\n%s", owner.screen())
 	}
+	codes := owner.codes()
 	if row := p.reportOn("alice"); row.State != "enforced" || row.CodesLeft != 8 || !row.HasPhrase || len(row.ToDo) > 0 {
 		t.Errorf("the report has %+v", row)
 	}
@@ -111,6 +97,7 @@ func TestAGroupIsEnrolledByItsOrdinaryLogins(t *testing.T) {
 }
 
 func TestALoginByAThiefIsNotLeftInALearnedProfile(t *testing.T) {
+	needRoot(t)
 	for _, when := range []string{"first", "while learning", "once ready"} {
 		t.Run(when, func(t *testing.T) {
 			p := rollingOut(t, `auto_enroll = "alice"`)
@@ -129,10 +116,12 @@ func TestALoginByAThiefIsNotLeftInALearnedProfile(t *testing.T) {
 			}
 			p.expectReport("ready", "finish")
 			thief := p.theThief(rig.Password)
-			if logIn(thief); len(thief.shown) > 0 {
-				t.Fatalf("the thief was offered the account:\n%s", thief.screen())
+			if logIn(thief); thief.setsUp() {
+				t.Fatalf("the thief finished the enrollment:\n%s", thief.screen())
 			}
-			logIn(p.finishing())
+			p.cli("unlock", "alice")
+			logIn(p.theOwner(rig.Password))
+			p.theOwner(rig.Password).mustSetUp()
 			if p.expectReport("enforced", ""); p.status().Entries != 28 {
 				t.Errorf("the profile has %d entries, and the owner typed 28", p.status().Entries)
 			}
@@ -193,17 +182,24 @@ func TestARequiredAccountMustEnrollOnceItsGraceIsOver(t *testing.T) {
 	p.must(p.StepClock(6 * day))
 	p.expectReport("overdue", "grant")
 	p.expect(rig.Ignored, rig.Console("root"), nil)
-	p.expect(rig.AuthError, console(), p.owner, "not finished")
-	p.expect(rig.AuthError, locker(), p.owner, "text console")
-	p.expect(rig.AuthError, rig.SSH("alice"), nil, "keyrhythm grant")
+	p.expect(rig.Ignored, console(), p.owner, "Within 24 hours", "keyrhythm setup") // one last day
+	p.must(errors.Join(p.Settle(), p.StepClock(day)))
+	for _, call := range []rig.Call{console(), locker(), rig.SSH("alice")} {
+		if outcome := p.expect(rig.AuthError, call, p.owner, "keyrhythm grant"); len(outcome.Asked) != 1 {
+			t.Errorf("asked %q, want only a code", outcome.Asked)
+		}
+	}
+	late := p.theThief(rig.Password)
+	late.setsUp()
+	late.saw("keyrhythm grant")
 	p.Stop(syscall.SIGTERM)
 	p.expect(rig.Unavailable, console(), nil)
 	p.must(p.Start())
 
 	p.cli("grant", "alice")
 	p.expect(rig.Ignored, console(), nil, "Within 7 days")
-	p.must(p.StepClock(8 * day))
-	p.finishing().mustGetIn(console())
+	p.theOwner(rig.Password).mustSetUp()
+	p.theOwner(rig.Password).mustGetIn(console())
 	p.expectGuarded(rig.Password)
 	for _, args := range [][]string{{"delete"}, {"pause", "--for", "9d"}} {
 		p.cliFails(rig.Alice, "must stay enrolled", args...)
@@ -211,6 +207,7 @@ func TestARequiredAccountMustEnrollOnceItsGraceIsOver(t *testing.T) {
 }
 
 func TestAnOverdueProfileThatWasLearnedCannotBeTakenOver(t *testing.T) {
+	needRoot(t)
 	p := rollingOut(t, "require = 'alice'\ngrace = '3d'")
 	p.theOwner(rig.Password).mustGetIn(console())
 	p.learn()
@@ -223,8 +220,8 @@ func TestAnOverdueProfileThatWasLearnedCannotBeTakenOver(t *testing.T) {
 	if thief := p.theThief(rig.Password); thief.pasting(console()) != rig.AuthError {
 		t.Fatalf("a paste:\n%s", thief.screen())
 	}
-	owner := p.finishing()
-	if owner.mustGetIn(console()); strings.Contains(owner.screen(), "Entry 1 of") {
+	owner := p.theOwner(rig.Password)
+	if owner.mustGetIn(console()); !owner.setsUp() || strings.Contains(owner.screen(), "Entry 1 of") {
 		t.Errorf("what was learned was not used:\n%s", owner.screen())
 	}
 	p.expectGuarded(rig.Password)
@@ -237,11 +234,13 @@ func TestATrialIsNoWayOutOfBeingRequired(t *testing.T) {
 	p.must(p.StepClock(23 * time.Hour))
 	p.theThief(rig.Password).enrolls(rig.Alice) // a rhythm that she will never match
 	p.must(p.StepClock(2 * time.Hour))
-	p.expect(rig.AuthError, console(), p.owner, "must enroll")
-	if status := p.status(); status.Entries != 10 || !status.HasPhrase {
-		t.Errorf("the profile was dropped with nothing to replace it: %+v", status.Summary)
-	}
-	p.finishing().mustGetIn(console())
+	p.theOwner(rig.Password).mustGetIn(console()) // one last day
+	p.must(p.StepClock(day))
+	p.expect(rig.AuthError, console(), p.owner)
+	p.expectReport("overdue", "keyrhythm grant")
+	p.cli("grant", "alice")
+	p.theOwner(rig.Password).enrolls(rig.Alice)
+	p.theOwner(rig.Password).mustGetIn(console())
 	p.expectGuarded(rig.Password)
 }
 

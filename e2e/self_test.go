@@ -50,11 +50,9 @@ func (s seat) ends(success bool, showing string) string {
 }
 
 func (m *machine) enrollAlone() {
-	s := m.sit(rig.Alice, "enroll")
-	s.enter("Password for alice: ", rig.Password, nil)
-	s.enterAll(1, m.owner)
-	s.enter("Phrase 1 of 5: ", "", nil)
-	s.ends(true, "on trial")
+	owner := peopleAt(m).theOwner(rig.Password)
+	owner.enrolls(rig.Alice)
+	owner.saw("on trial")
 }
 
 func TestEnrollThroughTheCLI(t *testing.T) {
@@ -135,14 +133,6 @@ func TestPasswdDoesNotMakeAFalseEnrollmentTrue(t *testing.T) {
 	m.expectState("trial")
 }
 
-func TestNoCodeIsSpentOnACommandThatCannotWorkFromAfar(t *testing.T) {
-	needRoot(t)
-	m := enrolled(t)
-	m.must(m.SetSeat(rig.Bob.UID))
-	m.cliFails(rig.Alice, "only root's timings", "phrase")
-	m.cliFails(rig.Alice, "only root's timings", "enroll", "--add")
-}
-
 func TestChangingAProfileNeedsWhatALoginNeeds(t *testing.T) {
 	needRoot(t)
 	for _, args := range [][]string{{"delete"}, {"pause", "--for", "1d"}, {"recovery"}, {"enroll", "--no-phrase"}, {"enroll", "--add"}} {
@@ -154,10 +144,13 @@ func TestChangingAProfileNeedsWhatALoginNeeds(t *testing.T) {
 			s.ends(false, "nothing was changed")
 
 			s = m.sit(rig.Alice, args...)
-			s.enter("Password for alice: ", rig.Password, nil) // timings from an unprivileged terminal count for nothing
+			s.enter("Password for alice: ", rig.Password, nil)   // pasted
+			if args[0] == "enroll" && args[1] == "--no-phrase" { // the CLI itself took that one, to have PAM check it
+				s.enter(again, rig.Password, nil)
+			}
 			s.enter("Recovery code", "", nil)
 			s.ends(false, "nothing was changed")
-			if status := m.status(); status.State != "enforced" || status.Rejections != 1 {
+			if status := m.status(); status.State != "enforced" || status.Rejections != 2 {
 				t.Fatalf("status: %+v", status.Summary)
 			}
 

@@ -102,11 +102,12 @@ func TestADirectoryOutageLoosensNothingAndStrandsNobody(t *testing.T) {
 
 	m.must(m.SetAccounts(rig.Root))
 	m.must(m.Restart())
-	for _, command := range []string{"status", "unlock", "grant"} {
+	for _, command := range []string{"status", "unlock"} {
 		if output := m.cli(command, "alice"); !strings.Contains(output, "enforced") || strings.Contains(output, "has changed") {
 			t.Errorf("%s said:\n%s", command, output)
 		}
 	}
+	m.expect(rig.Success, answering(console(), m.grant()[0]), nil)
 	m.expect(rig.Ignored, rig.Console("bob"), nil)
 	m.expect(rig.Success, console(), m.owner)
 	m.expect(rig.AuthError, console(), m.impostor)

@@ -48,12 +48,19 @@ var states = []struct {
 	{"terminal trial", unrefused, func(m *machine) { m.enrollOverSSH() }},
 	{"enforced", checked, (*machine).enroll},
 	{"enforced under a bad configuration", checked, func(m *machine) { m.enroll(); m.must(m.Configure(`mode = "off"`)) }},
-	{"locked", barred, func(m *machine) { m.enroll(); m.lockOut() }},
-	{"uid changed", barred, func(m *machine) {
+	{"locked", barred, func(m *machine) {
+		m.enroll()
+		m.lockOut()
+		for range 4 {
+			m.expect(rig.AuthError, overSSH(m.impostor), nil)
+		}
+	}},
+	{"uid changed", checked, func(m *machine) {
 		_, err := m.Enroll(client.Account{Name: "alice", UID: 61099}, m.atKeyboard(rig.Password, m.owner))
 		m.must(err)
 	}},
-	{"name changed", barred, func(m *machine) {
+	{"enrolled under a second name", checked, func(m *machine) {
+		m.must(m.SetAccounts(rig.Root, rig.Alice, rig.Bob, client.Account{Name: "alicia", UID: rig.Alice.UID}))
 		_, err := m.Enroll(client.Account{Name: "alicia", UID: rig.Alice.UID}, m.atKeyboard(rig.Password, m.owner))
 		m.must(err)
 	}},
@@ -147,7 +154,7 @@ func TestEveryStateCallerAndFailure(t *testing.T) {
 				var who typist
 				for i, caller := range callers {
 					// Only a daemon that knows the account can change its state.
-					if _, err := os.Stat(m.Root.Join("/saved/markers/uid-61001")); i == 0 || event.daemon && (err == nil || state.standing == barred) {
+					if _, err := os.Stat(m.Root.Join("/saved/markers/uid-61001")); i == 0 || event.daemon && (err == nil || state.standing >= checked) {
 						restore()
 						who = event.prepare(m)
 					}

@@ -20,7 +20,7 @@ func TestATrialGivesNoRightToCodesOrAPause(t *testing.T) {
 			}
 			p.theOwner(rig.Password).mustGetIn(console())
 			p.expectGuarded(rig.Password)
-			p.theThief(rig.Password).withCode(codes[0]).admit(console())
+			p.theThief(rig.Password).withCode(codes[0]).mustGetIn(console())
 		})
 	}
 }

@@ -12,7 +12,11 @@ import (
 
 	"keyrhythm/cli/client"
 	"keyrhythm/e2e/rig"
+	"keyrhythm/e2e/rig/keyboard"
+	"keyrhythm/internal/hint"
+	"keyrhythm/internal/keystroke"
 	"keyrhythm/internal/remote"
+	"keyrhythm/internal/wire"
 	"keyrhythm/rhythm"
 	"keyrhythm/rhythm/simulate"
 )
@@ -49,19 +53,22 @@ func (h hands) injured(text string) rhythm.Entry {
 // visitor reads what they are shown, and answers each prompt with what it asks for, if they have it.
 // Otherwise they press Enter.
 type visitor struct {
-	m     *machine
-	hands hands
+	m        *machine
+	hands    hands
+	keyboard *keyboard.Keyboard // if not the machine's first
 
 	password    string
-	oldPassword string // given once, where it is asked for
-	code        string // likewise
-	newPassword string // for a change
-	retries     int    // how often they will type the password or the phrase again
-	trains      bool   // they give the entries that are asked for
-	takesPhrase bool   // and those of a phrase
-	wantsUnlock bool   // they ask at a console for one unlock of the screen
-	phraseFirst bool   // they type the phrase and Enter before the password
-	cannotAsk   bool   // their locker answers every prompt with the password
+	oldPassword string              // given once, where it is asked for
+	code        string              // likewise
+	newPassword string              // for a change
+	retries     int                 // how often they will type the password or the phrase again
+	trains      bool                // they give the entries that are asked for
+	takesPhrase bool                // and those of a phrase
+	remote      bool                // their commands come from another keyboard than this machine's
+	meanwhile   func(prompt string) // is called before each answer
+	phraseFirst bool                // they type the phrase and Enter before the password
+	repeats     bool                // they type the password again, whatever is asked for
+	cannotAsk   bool                // their locker answers every prompt with the password
 
 	unread string   // the messages since the last prompt
 	shown  []string // every message and prompt
@@ -95,7 +102,7 @@ func (v *visitor) hear(message string) {
 }
 
 var (
-	shownPhrase = regexp.MustCompile(`type:\n +(.+)`)
+	shownPhrase = regexp.MustCompile(`[Tt]ype:\n +(.+)`)
 	shownCode   = regexp.MustCompile(`\b\w{4}(-\w{4}){3}\b`)
 )
 
@@ -109,6 +116,8 @@ func (v *visitor) choose(prompt string) (answer string, timed bool) {
 	asks := func(text string) bool { return strings.Contains(prompt, text) }
 	phrase := shownPhrase.FindStringSubmatch(message)
 	switch {
+	case v.repeats:
+		return v.password, true
 	case asks("current password"):
 		return v.password, false
 	case asks("password for "):
@@ -119,10 +128,6 @@ func (v *visitor) choose(prompt string) (answer string, timed bool) {
 		return cmp.Or(v.newPassword, v.password), true
 	case asks("] phrase ") && v.takesPhrase:
 		return rig.Phrase, true
-	case asks("set it up") && v.trains, asks("unlock it") && v.wantsUnlock:
-		return "yes", false
-	case asks("one of the codes") && len(v.codes()) > 0:
-		return v.codes()[len(v.codes())-1], false
 	case asks("previous password") && v.oldPassword != "":
 		answer, v.oldPassword = v.oldPassword, ""
 		return answer, true
@@ -132,13 +137,16 @@ func (v *visitor) choose(prompt string) (answer string, timed bool) {
 	case v.retries > 0 && strings.HasPrefix(prompt, "password"):
 		v.retries--
 		return v.password, true
-	case strings.Contains(message+prompt, "ecovery code") && !asks(" of ") && !asks("(yes"):
+	case strings.Contains(message+prompt, "ecovery code") && !asks(" of "):
 		answer, v.code = v.code, ""
 	}
 	return answer, false
 }
 
 func (v *visitor) answer(prompt string) string {
+	if v.meanwhile != nil {
+		v.meanwhile(prompt)
+	}
 	if v.shown = append(v.shown, prompt); v.cannotAsk {
 		v.unread = ""
 		return v.password
@@ -161,7 +169,9 @@ func (v *visitor) answer(prompt string) string {
 	return answer
 }
 
-func (v *visitor) press(text string) { v.m.must(v.m.Keyboard.Type(text, v.hands(text))) }
+func (v *visitor) press(text string) {
+	v.m.must(cmp.Or(v.keyboard, v.m.Keyboard).Type(text, v.hands(text)))
+}
 
 // prepare types the password, unless the call is a remote one, and puts the visitor at its prompts.
 func (v *visitor) prepare(call rig.Call) rig.Call {
@@ -217,10 +227,78 @@ func (v *visitor) runs(as client.Account, args ...string) bool {
 	return succeeded
 }
 
+// Show implements client.Person.
+func (v *visitor) Show(message string) { v.hear(message) }
+
+// Type implements client.Person. Unlike an answer to runs, it has the visitor's rhythm at the terminal too.
+func (v *visitor) Type(prompt string) ([]keystroke.Keystroke, error) {
+	if v.meanwhile != nil {
+		v.meanwhile(prompt)
+	}
+	v.shown = append(v.shown, prompt)
+	answer, timed := v.choose(prompt)
+	if !timed {
+		return rig.Keystrokes(answer, nil), nil
+	}
+	entry := v.hands(answer)
+	if v.remote {
+		return rig.Keystrokes(answer, entry), nil
+	}
+	return rig.Keystrokes(answer, entry), v.m.Keyboard.Type(answer, entry)
+}
+
+// commands does for Alice what the CLI would, from this process.
+func (v *visitor) commands(as client.Account, command wire.Command) error {
+	request := v.m.Request(rig.Alice, command, rig.Person{})
+	if request.Person = v; command.Action == wire.ActionEnroll {
+		request.Password = []byte(v.password)
+	}
+	err := rig.As(as, func() error {
+		if command.Action == wire.ActionTest {
+			verdict, err := client.One[wire.Verdict](request)
+			if err == nil && !verdict.Accepted {
+				return errors.New(verdict.Reason)
+			}
+			return err
+		}
+		return client.Deliver(request, func(codes wire.Codes) error {
+			v.hear(strings.Join(codes.Codes, "\n"))
+			return nil
+		})
+	})
+	if err != nil {
+		v.hear(err.Error() + "\n" + hint.Of(err, ""))
+	}
+	return err
+}
+
+// setsUp runs setup as Alice, and gives every entry that it asks for.
+func (v *visitor) setsUp() bool {
+	v.m.t.Helper()
+	v.trains, v.takesPhrase = true, true
+	return v.runs(rig.Alice, "setup")
+}
+
+func (v *visitor) mustSetUp() *visitor {
+	v.m.t.Helper()
+	if !v.setsUp() {
+		v.m.t.Fatalf("setup failed:\n%s", v.screen())
+	}
+	return v
+}
+
+// saw checks that the visitor was shown a text.
+func (v *visitor) saw(text string) {
+	v.m.t.Helper()
+	if !strings.Contains(v.screen(), text) {
+		v.m.t.Fatalf("want %q in:\n%s", text, v.screen())
+	}
+}
+
 // enrolls runs enroll for Alice, and returns her codes.
 func (v *visitor) enrolls(as client.Account) []string {
 	v.m.t.Helper()
-	if v.trains = true; !v.runs(as, "enroll", "alice") {
+	if v.trains, v.takesPhrase = true, v.takesPhrase || as != rig.Root; !v.runs(as, "enroll", "alice") {
 		v.m.t.Fatalf("enroll failed:\n%s", v.screen())
 	}
 	return v.codes()

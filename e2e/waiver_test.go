@@ -11,19 +11,8 @@ import (
 
 // waivers are the ways to let a visitor in whatever their rhythm.
 var waivers = map[string]func(people, *visitor){
-	"grant": func(p people, _ *visitor) { p.cli("grant", "alice") },
-	"code":  func(p people, v *visitor) { v.code = p.codes[0] },
-}
-
-// admit has a visitor log in by a waiver. They may take three tries, since the first two offer no code.
-func (v *visitor) admit(call rig.Call) {
-	v.m.t.Helper()
-	for range 2 {
-		if v.getsIn(call) {
-			return
-		}
-	}
-	v.mustGetIn(call)
+	"grant": func(p people, v *visitor) { v.code = p.grant()[0] },
+	"code":  func(p people, v *visitor) { v.code = p.codes[8-p.status().CodesLeft] },
 }
 
 func TestAWaiverAdmitsOneLoginAndNobodyAfterIt(t *testing.T) {
@@ -34,7 +23,7 @@ func TestAWaiverAdmitsOneLoginAndNobodyAfterIt(t *testing.T) {
 			owner := p.theOwner(rig.Password)
 			owner.hands = p.ownerHands.injured
 			waive(p, owner)
-			owner.admit(console())
+			owner.mustGetIn(console())
 
 			for _, call := range []rig.Call{console(), locker(), sudo(), rig.SSH("alice")} {
 				p.theThief(rig.Password).mustBeRefused(call)
@@ -77,16 +66,20 @@ func TestATechnicianIsNotLearned(t *testing.T) {
 }
 
 func TestRetrainingKeepsTheOldRhythmToo(t *testing.T) {
+	needRoot(t)
 	for name, waive := range waivers {
 		t.Run(name, func(t *testing.T) {
 			p := peopleAt(enrolled(t))
 			injured := p.theOwner(rig.Password)
 			injured.hands, injured.trains = p.ownerHands.injured, true
 			waive(p, injured)
-			injured.admit(console())
-			if !strings.Contains(injured.screen(), "Entry 10 of 10: ") {
-				t.Fatalf("no retraining:\n%s", injured.screen())
+			injured.mustGetIn(console())
+			if injured.saw(`Run "keyrhythm setup"`); strings.Contains(injured.screen(), "Entry") {
+				t.Fatalf("a login asked for entries:\n%s", injured.screen())
 			}
+			waive(p, injured)
+			injured.retries = 0
+			injured.mustSetUp()
 			p.must(p.Restart())
 			injured.mustGetIn(console())
 			p.expectGuarded(rig.Password)
@@ -107,30 +100,4 @@ func TestACodeOnATerminalLeavesTheConsoleLocked(t *testing.T) {
 	p.theThief(rig.Password).mustBeRefused(console())
 	p.theOwner(rig.Password).mustBeRefused(console())
 	p.theOwner(rig.Password).withCode(p.codes[1]).mustGetIn(console())
-}
-
-func TestAGrantSurvivesAMistypedPassword(t *testing.T) {
-	p := peopleAt(enrolled(t))
-	p.must(p.Service("login", "auth required "+p.PasswordModule()+"\nauth required "+p.Module()))
-	p.cli("grant", "alice")
-	clumsy := p.theOwner("orbit7Walnit")
-	clumsy.mustBeRefused(console())
-	if entries := p.status().Entries; entries != 10 {
-		t.Errorf("%d entries, want the 10 enrolled", entries)
-	}
-
-	injured := p.theOwner(rig.Password)
-	injured.hands = p.ownerHands.injured
-	injured.mustGetIn(console())
-	p.expectGuarded(rig.Password)
-}
-
-func TestAGrantEndsWithTheTemporaryPasswordThatUsedIt(t *testing.T) {
-	p := peopleAt(enrolled(t))
-	p.must(p.SetPassword("alice", unrelatedPassword))
-	p.cli("grant", "alice")
-	owner, call := p.theOwner(unrelatedPassword), greeter()
-	owner.newPassword, call.Words = newPassword, []string{"auth", "expired"}
-	owner.mustGetIn(call)
-	p.theThief(newPassword).mustBeRefused(console())
 }

@@ -125,9 +125,9 @@ func (g *game) judgeAlone(typist int, m moment) score {
 
 func (g *game) newVisit(profile *policy.Profile, moments []moment) *visit {
 	return &visit{
-		login:    policy.Login{Policy: g.Policy, CanAsk: true, CanTime: true, AlwaysPhrase: g.AlwaysPhrase},
-		standing: policy.Standing{Profile: profile, Streaks: &policy.Streaks{}, RightPassword: true},
-		path:     g.path, moments: moments, withPresses: g.Route == ByTerminal,
+		login: policy.Login{Policy: g.Policy, CanAsk: true, AlwaysPhrase: g.AlwaysPhrase},
+		facts: policy.Facts{Profile: profile, SealOpened: true, CanTime: true, Learns: true},
+		path:  g.path, moments: moments, withPresses: g.Route == ByTerminal,
 	}
 }
 
@@ -185,11 +185,11 @@ func (g *game) logInImpostor(typist int, moments, next []moment) outcome {
 			return result
 		}
 		owner := g.newVisit(g.profile.Clone(), next)
-		owner.standing.Streaks, owner.earlier = first.standing.Streaks, first.last
+		owner.facts.Streaks = first.facts.Streaks
 		if owner.logIn(g.owner).passed {
 			owner.teach(policy.MaxRejections)
 		}
-		v = g.newVisit(owner.standing.Profile, moments[1:])
+		v = g.newVisit(owner.facts.Profile, moments[1:])
 	}
 	return v.logIn(typist)
 }

@@ -37,7 +37,7 @@ type Options struct {
 	Subject      string // the only owner, if set
 	Keys         int    // how many keys to keep, or zero for all
 	PressesOnly  bool
-	Relearn      bool  // in Daily, an owner who is locked out gives a recovery code and takes the offer to retrain
+	Relearn      bool  // in Daily, an owner who is locked out gives a recovery code and retrains with setup
 	Route        Route // of impostors, in Daily
 	Intervals    bool
 	Blank        Blanking // of impostors' timings

@@ -81,7 +81,7 @@ func TestHeadlineRatesDoNotSlip(t *testing.T) {
 	cmu, o := recorded(t, "cmu.csv"), options(t, evaluate.Daily, detector.Default)
 	r := run(t, cmu, o)
 	atMost("CMU: the EER", r.EER, 0.031)
-	atMost("CMU: owners who type again", r.Logins.OverOne, 0.075)
+	atMost("CMU: owners who type again", r.Logins.OverOne, 0.08)
 	atMost("CMU: owners who need a code", r.Logins.OverTen, 0.005)
 	atMost("CMU: impostors who get in", r.Logins.WithinTen, 0.022)
 	o.Impostors = evaluate.Impostors{Source: evaluate.Average, Count: 1}

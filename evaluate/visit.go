@@ -10,10 +10,10 @@ import (
 // visit is one person at a prompt, who types their moments in turn until they
 // are let in, the account locks or they have none left. It is a policy.Conversation.
 type visit struct {
-	login    policy.Login // as each conversation starts
-	standing policy.Standing
-	path     policy.Path
-	moments  []moment
+	login   policy.Login // as each conversation starts
+	facts   policy.Facts
+	path    policy.Path
+	moments []moment
 
 	pastes      bool
 	hidesName   bool
@@ -23,8 +23,7 @@ type visit struct {
 	evidence policy.Evidence
 	typed    [len(texts)]int // entries of each text
 	ranOut   bool
-
-	earlier, last []policy.Sample // of the conversations that were refused, and of the latest
+	learn    []policy.Sample // of the conversation that passed
 }
 
 // outcome is how a visit ended.
@@ -40,9 +39,9 @@ func (o outcome) entries() int { return int(o.passwords + o.phrases) }
 func (v *visit) logIn(typist int) outcome {
 	passed, locked := false, false
 	for progress := true; progress && !passed && !locked && !v.ranOut; {
-		before := v.standing.Streaks.Rejections()
-		passed, locked = v.converse(), v.standing.Streaks[v.path].Locked
-		progress = v.standing.Streaks.Rejections() > before
+		before := v.facts.Streaks.Rejections()
+		passed, locked = v.converse(), v.facts.Streaks[v.path].Locked
+		progress = v.facts.Streaks.Rejections() > before
 	}
 	return outcome{int32(typist), uint8(v.typed[policy.Password]), uint8(v.typed[policy.Phrase]), passed, locked}
 }
@@ -60,20 +59,22 @@ func (v *visit) converse() bool {
 	default:
 		v.evidence = v.enter(policy.Name, policy.Password)
 	}
-	step := login.Run(v)
-	v.earlier, v.last = append(v.earlier, v.last...), login.Samples()
-	return step.Action == policy.Accept
+	d := login.Run(v)
+	v.learn = d.Learn
+	return d.Action == policy.Accept
 }
 
 // Consider implements policy.Conversation.
-func (v *visit) Consider(decide func(policy.Standing, policy.Evidence) policy.Step) policy.Step {
-	return decide(v.standing, v.evidence)
+func (v *visit) Consider(decide func(policy.Facts, policy.Evidence) policy.Decision) policy.Decision {
+	d := decide(v.facts, v.evidence)
+	v.facts.Streaks = d.Streaks
+	return d
 }
 
 // Ask implements policy.Conversation. Nobody gives a code here: the game counts a locked account as needing one.
-func (v *visit) Ask(step policy.Step) {
-	switch step.Request {
-	case policy.ForPassword:
+func (v *visit) Ask(d policy.Decision) {
+	switch d.Request {
+	case policy.ForPassword, policy.ForPasswordOrCode:
 		v.evidence = v.enter(policy.Password)
 	case policy.ForPhrase:
 		v.evidence = v.enter(policy.Phrase)
@@ -107,15 +108,10 @@ func sampleOf(text policy.Text, path policy.Path, entry rhythm.Entry, withPresse
 	return sample
 }
 
-// teach has the profile learn from a visit that passed, but from no more than so many entries of each text.
+// teach has the profile learn from a visit that passed, but only from so many of its first moments.
 func (v *visit) teach(most int) {
-	var seen [len(texts)]int
-	within := func(samples []policy.Sample) []policy.Sample {
-		return slices.DeleteFunc(slices.Clone(samples), func(s policy.Sample) bool {
-			seen[s.Text]++
-			return seen[s.Text] > most
-		})
-	}
-	earlier := within(v.earlier)
-	v.login.Teach(v.standing.Profile, earlier, within(v.last))
+	first := v.moments[:min(most, len(v.moments))]
+	v.login.Teach(v.facts.Profile, slices.DeleteFunc(v.learn, func(s policy.Sample) bool {
+		return !slices.ContainsFunc(first, func(m moment) bool { return m.entries[s.Text] != nil && &m.entries[s.Text][0] == &s.Entry[0] })
+	}))
 }

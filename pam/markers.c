@@ -13,6 +13,8 @@
 #include <unistd.h>
 
 enum { MAX_ENROLLED_NAME = 200, MAX_MARKER = 8192 };
+/* account.LongestPause, and a day for a clock that is a little off. A pause that ends later was set on a wrong clock. */
+enum { LONGEST_PAUSE = 91 * 24 * 60 * 60 };
 
 static bool join(char path[PATH_MAX], const char *root, const char *stem, const char *leaf)
 {
@@ -46,7 +48,8 @@ static enum enforcement stricter(enum enforcement a, enum enforcement b)
 static enum enforcement parse_rule(const char *rule, bool changing)
 {
 	const char *until = strchr(rule, ' ');
-	bool running = until && time(NULL) < strtoll(until, NULL, 10);
+	long long now = time(NULL), end = until ? strtoll(until, NULL, 10) : 0;
+	bool running = now < end;
 
 	if (strncmp(rule, "exempt ", 7) == 0)
 		return EXEMPT;
@@ -55,7 +58,7 @@ static enum enforcement parse_rule(const char *rule, bool changing)
 	if (strncmp(rule, "trial ", 6) == 0 || (strncmp(rule, "grace ", 6) == 0 && running))
 		return CONVERSE;
 	/* The profile follows a change made in a pause only if the typing passed, so that needs the result. */
-	if (strncmp(rule, "pause ", 6) == 0 && running)
+	if (strncmp(rule, "pause ", 6) == 0 && running && end <= now + LONGEST_PAUSE)
 		return changing ? CONVERSE : OBSERVE;
 	return ENFORCE;
 }

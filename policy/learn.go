@@ -1,40 +1,29 @@
 package policy
 
 import (
-	"math"
 	"slices"
 
 	"keyrhythm/rhythm"
 )
 
-// Teach updates the profile after a login whose typing passed. earlier holds
-// the rejected tries that led up to it at the same prompt.
-//
-// Near misses are how a history follows its owner. But a thief may have typed
-// just before the owner did, so an entry that is plainly someone else's is left out.
-func (p Policy) Teach(profile *Profile, earlier, samples []Sample) {
+// Teach updates the profile with the entries of a login that passed. A thief may have
+// typed the first of them, so one that is plainly someone else's is left out.
+func (p Policy) Teach(profile *Profile, samples []Sample) {
 	type placement struct {
 		Sample
 		variant int
 	}
-	passed := math.Inf(1)
-	for _, sample := range samples {
-		if s, ok := p.scoreSample(profile, sample, false); ok && sample.Text == Password && len(earlier) > 0 {
-			passed = s.excess()
-		}
-	}
 	var known []placement
-	var unknown []Sample
-	for i, sample := range slices.Concat(earlier, samples) {
+	var unknown [textCount]*Sample // only the other text speaks for these, so a history gains one a login
+	for _, sample := range samples {
 		indexes, seen := profile.candidates(sample, false)
 		best, index := p.bestOf(profile, indexes, seen)
 		switch {
-		case sample.OldPassword, i < len(earlier) && !best.nearMiss(passed):
+		case sample.OldPassword:
 		case len(indexes) > 0 && !best.foreign() && seen.Path == sample.Path:
 			known = append(known, placement{sample, index})
-		case i < len(earlier):
-		case len(indexes) == 0, !best.foreign(), best.screened == Match && profile.isNewKeyboardFor(sample, indexes):
-			unknown = append(unknown, sample)
+		case len(indexes) == 0, !best.foreign(), best.valid() && profile.isNewKeyboardFor(sample, indexes):
+			unknown[sample.Text] = &sample
 		}
 	}
 	for _, next := range known {
@@ -44,7 +33,9 @@ func (p Policy) Teach(profile *Profile, earlier, samples []Sample) {
 		profile.markUsed(next.Text, next.variant)
 	}
 	for _, sample := range unknown {
-		p.Train(profile, sample)
+		if sample != nil {
+			p.Train(profile, *sample)
+		}
 	}
 }
 
@@ -56,22 +47,20 @@ func (p *Profile) isNewKeyboardFor(sample Sample, indexes []int) bool {
 }
 
 // Train adds an entry that is known to be the owner's, whatever it would score. It continues
-// an unfinished history or starts one beside the others, and returns that history's size.
-// An entry that no hand typed is left out, and the size is then zero.
-func (p Policy) Train(profile *Profile, sample Sample) (size int) {
+// an unfinished history or starts one beside the others. An entry that no hand typed is left out.
+func (p Policy) Train(profile *Profile, sample Sample) {
 	unfinished := profile.where(sample, func(v *Variant) bool { return v.History.Len() < sample.Text.EnrollmentSize() })
 	history := &History{}
 	if len(unfinished) > 0 {
 		history = &profile[sample.Text][unfinished[0]].History
 	}
 	if !possibleLength(len(sample.Entry)) || Screen(history, sample.Entry) != Match {
-		return 0
+		return
 	}
 	if len(unfinished) == 0 {
 		unfinished = []int{profile.addVariant(sample.Text, sample.Path)}
 	}
 	p.add(profile, unfinished[0], sample)
-	return profile[sample.Text][unfinished[0]].History.Len()
 }
 
 // Enroll makes a new history of entries that are known to be the owner's, all typed the same way.
@@ -79,16 +68,6 @@ func (p Policy) Enroll(profile *Profile, samples ...Sample) {
 	if len(samples) > 0 {
 		p.add(profile, profile.addVariant(samples[0].Text, samples[0].Path), samples...)
 	}
-}
-
-// Unfinished returns the size of the history that Train would continue, or zero.
-func (p *Profile) Unfinished(text Text, path Path) int {
-	for _, v := range p[text] {
-		if v.Path == path && v.History.Len() < text.EnrollmentSize() {
-			return v.History.Len()
-		}
-	}
-	return 0
 }
 
 // Full reports whether a new history would push out the one that was used longest ago.
@@ -135,7 +114,7 @@ func (p Policy) add(profile *Profile, index int, samples ...Sample) {
 		}
 	}
 	p.Learn(&v.History, v.Path, entries...)
-	v.examiner = nil
+	v.scorer = nil
 
 	// The main keyboard history also teaches the terminal's. The reverse never happens.
 	if len(presses) > 0 && text != Name && index == profile.onPath(text, Keyboard)[0] {

@@ -27,8 +27,8 @@ func (p person) types(text policy.Text) policy.Evidence {
 	return policy.Evidence{Samples: samplesOf(text, policy.Keyboard, typist.Type())}
 }
 
-func standingOf(owner person, withPhrase bool) policy.Standing {
-	s := policy.Standing{Profile: &policy.Profile{}, Streaks: &policy.Streaks{}, RightPassword: true}
+func factsOf(owner person, withPhrase bool) policy.Facts {
+	s := policy.Facts{Profile: &policy.Profile{}, SealOpened: true, PasswordClaimed: true, CanTime: true, Learns: true}
 	standard().Enroll(s.Profile, samplesOf(policy.Password, policy.Keyboard, typed(owner.password, policy.EnrollmentSize)...)...)
 	if withPhrase {
 		standard().Enroll(s.Profile, samplesOf(policy.Phrase, policy.Keyboard, typed(owner.phrase, policy.PhraseEnrollmentSize)...)...)
@@ -38,17 +38,19 @@ func standingOf(owner person, withPhrase bool) policy.Standing {
 
 // script answers a login's requests.
 type script struct {
-	standing policy.Standing
+	facts    policy.Facts
 	evidence policy.Evidence
 	answer   func(policy.Request) policy.Evidence
 	asked    []policy.Request
 }
 
-func (s *script) Consider(decide func(policy.Standing, policy.Evidence) policy.Step) policy.Step {
-	return decide(s.standing, s.evidence)
+func (s *script) Consider(decide func(policy.Facts, policy.Evidence) policy.Decision) policy.Decision {
+	d := decide(s.facts, s.evidence)
+	s.facts.Streaks = d.Streaks
+	return d
 }
 
-func (s *script) Ask(step policy.Step) {
+func (s *script) Ask(step policy.Decision) {
 	s.asked, s.evidence = append(s.asked, step.Request), s.answer(step.Request)
 }
 
@@ -62,29 +64,31 @@ func (p person) answers(request policy.Request) policy.Evidence {
 	return policy.Evidence{Missing: policy.Declined}
 }
 
-func atConsole() policy.Login { return policy.Login{Policy: standard(), CanAsk: true, CanTime: true} }
+func atConsole() policy.Login {
+	return policy.Login{Policy: standard(), CanAsk: true, Privileged: true}
+}
 
-func run(login policy.Login, s policy.Standing, first policy.Evidence, who person) (policy.Step, []policy.Request) {
-	conversation := script{standing: s, evidence: first, answer: who.answers}
+func run(login policy.Login, s policy.Facts, first policy.Evidence, who person) (policy.Decision, []policy.Request) {
+	conversation := script{facts: s, evidence: first, answer: who.answers}
 	return login.Run(&conversation), conversation.asked
 }
 
 func TestThePhraseAnswersWhatThePasswordCannot(t *testing.T) {
-	for name, first := range map[string]func(*policy.Standing) policy.Evidence{
-		"a bad day": func(*policy.Standing) policy.Evidence { return theThief().types(policy.Password) },
-		"a paste":   func(*policy.Standing) policy.Evidence { return policy.Evidence{Missing: policy.NoTyping} },
-		"a changed password": func(s *policy.Standing) policy.Evidence {
+	for name, first := range map[string]func(*policy.Facts) policy.Evidence{
+		"a bad day": func(*policy.Facts) policy.Evidence { return theThief().types(policy.Password) },
+		"a paste":   func(*policy.Facts) policy.Evidence { return policy.Evidence{Missing: policy.NoTyping} },
+		"a changed password": func(s *policy.Facts) policy.Evidence {
 			s.Profile[policy.Password], s.NoPassword = nil, policy.PasswordChanged
 			return policy.Evidence{Missing: policy.NoTyping}
 		},
 	} {
 		owner := theOwner()
-		s := standingOf(owner, true)
+		s := factsOf(owner, true)
 		if step, asked := run(atConsole(), s, first(&s), owner); step.Action != policy.Accept || !slices.Equal(asked, []policy.Request{policy.ForPhrase}) {
 			t.Errorf("%s: the owner met %+v after %v", name, step, asked)
 		}
-		s = standingOf(owner, true)
-		if step, asked := run(atConsole(), s, first(&s), theThief()); step.Action != policy.Refuse || !s.Streaks[policy.Keyboard].Locked || asked[len(asked)-1] != policy.ForCode {
+		s = factsOf(owner, true)
+		if step, asked := run(atConsole(), s, first(&s), theThief()); step.Action != policy.Refuse || !step.Streaks[policy.Keyboard].Locked || asked[len(asked)-1] != policy.ForCode {
 			t.Errorf("%s: the thief met %+v after %v", name, step, asked)
 		}
 	}
@@ -93,7 +97,7 @@ func TestThePhraseAnswersWhatThePasswordCannot(t *testing.T) {
 func TestAlwaysPhraseTakesNoPasswordAlone(t *testing.T) {
 	owner, login := theOwner(), atConsole()
 	login.AlwaysPhrase = true
-	s := standingOf(owner, true)
+	s := factsOf(owner, true)
 	if step, asked := run(login, s, owner.types(policy.Password), owner); step.Action != policy.Accept || len(asked) != 1 {
 		t.Errorf("%+v after %v", step, asked)
 	}
@@ -103,22 +107,21 @@ func TestAlwaysPhraseTakesNoPasswordAlone(t *testing.T) {
 	if step, _ := run(login, s, owner.types(policy.Password), owner); step.Action != policy.Refuse || step.Reason != policy.PhraseNeeded {
 		t.Errorf("with no phrase: %+v", step)
 	}
-	if step, _ := run(login, standingOf(owner, false), owner.types(policy.Password), owner); step.Action != policy.Accept {
+	if step, _ := run(login, factsOf(owner, false), owner.types(policy.Password), owner); step.Action != policy.Accept {
 		t.Errorf("an owner who has no phrase: %+v", step)
 	}
 }
 
 func TestTrainingStartsAHistoryBesideTheOld(t *testing.T) {
 	owner, hurt := theOwner(), theThief()
-	s := standingOf(owner, false)
+	s := factsOf(owner, false)
 	passes := func(who person) bool {
-		*s.Streaks = policy.Streaks{}
 		step, _ := run(atConsole(), s, who.types(policy.Password), who)
 		return step.Action == policy.Accept
 	}
 	for size := 1; size <= policy.EnrollmentSize; size++ {
-		if got := standard().Train(s.Profile, hurt.types(policy.Password).Samples[0]); got != size || passes(hurt) != (size >= 5) {
-			t.Fatalf("entry %d made a history of %d, which passes: %t", size, got, passes(hurt))
+		if standard().Train(s.Profile, hurt.types(policy.Password).Samples[0]); s.Profile[policy.Password][1].History.Len() != size || passes(hurt) != (size >= 5) {
+			t.Fatalf("after entry %d, it passes: %t", size, passes(hurt))
 		}
 	}
 	if !passes(owner) || s.Profile[policy.Password][0].History.Len() != policy.EnrollmentSize {
@@ -126,30 +129,37 @@ func TestTrainingStartsAHistoryBesideTheOld(t *testing.T) {
 	}
 }
 
-func TestACodeUnlocksOnePath(t *testing.T) {
-	var streaks policy.Streaks
-	streaks.Set(policy.Terminal, policy.Streak{Rejections: 7})
-	streaks.Set(policy.Keyboard, policy.Streak{Rejections: 3})
-	streaks.Set(policy.Keyboard, policy.Streak{})
-	if streaks[policy.Keyboard].Locked || !streaks[policy.Terminal].Locked || streaks.TriesLeft() != policy.MaxRejections {
-		t.Errorf("%+v", streaks)
+func TestThePathsShareTheirTriesAndACodeClearsOne(t *testing.T) {
+	owner, login := theOwner(), atConsole()
+	login.CanAsk = false
+	s := factsOf(owner, false)
+	s.Streaks[policy.Terminal].Rejections = 9
+	for tries := 1; tries <= 4; tries++ {
+		d, _ := run(login, s, theThief().types(policy.Password), theThief())
+		if s.Streaks = d.Streaks; d.Streaks[policy.Keyboard].Locked != (tries == 4) {
+			t.Fatalf("after %d tries at the keyboard: %+v", tries, d.Streaks)
+		}
+	}
+	d, _ := run(login, s, policy.Evidence{OtherProof: policy.RecoveryCode}, owner)
+	if d.Streaks.TriesLeft(policy.Keyboard) != policy.MaxRejections || d.Streaks.TriesLeft(policy.Terminal) != 1 {
+		t.Errorf("after a code at the keyboard: %+v", d.Streaks)
 	}
 }
 
-// Whatever the caller, the account and the answers, a thief with no voucher is not accepted, and the conversation ends.
+// Whatever the caller, the account and the answers, a thief with no other proof is not accepted, and the conversation ends.
 func TestNoConversationAcceptsAThief(t *testing.T) {
 	owner, thief := theOwner(), theThief()
-	standings := []policy.Standing{standingOf(owner, false), standingOf(owner, true)}
+	accounts := []policy.Facts{factsOf(owner, false), factsOf(owner, true)}
 	rapid.Check(t, func(t *rapid.T) {
 		either := func(name string) bool { return rapid.Bool().Draw(t, name) }
 		oneOf := func(reasons ...policy.Reason) policy.Reason { return rapid.SampledFrom(reasons).Draw(t, "reason") }
 		login := policy.Login{
-			Policy: standard(), CanAsk: either("ask"), CanTime: either("time"), PasswordTimed: either("timed"),
+			Policy: standard(), CanAsk: either("ask"), Privileged: either("root"), Authorizes: either("command"), PasswordTimed: either("timed"),
 			AlwaysPhrase: either("always"), Fallback: either("fallback"),
 		}
-		s := rapid.SampledFrom(standings).Draw(t, "standing")
-		s.Streaks, s.RightPassword = &policy.Streaks{}, either("right")
-		s.Obstacle, s.NoPassword = oneOf("", "", policy.Damaged, policy.TooFast), oneOf("", policy.PasswordChanged, policy.Uncheckable)
+		s := rapid.SampledFrom(accounts).Draw(t, "account")
+		s.SealOpened, s.PasswordClaimed, s.CanTime = either("opened"), either("claimed"), either("time")
+		s.Blocker, s.NoPassword = oneOf("", "", policy.Damaged, policy.TooFast), oneOf("", policy.PasswordChanged, policy.Uncheckable)
 		answer := func(policy.Request) policy.Evidence {
 			switch rapid.IntRange(0, 3).Draw(t, "answer") {
 			case 0:
@@ -161,11 +171,12 @@ func TestNoConversationAcceptsAThief(t *testing.T) {
 			}
 			return policy.Evidence{Missing: oneOf(policy.NoTyping, policy.NotYetTimed, policy.WrongAnswer, policy.WrongCode, policy.Declined)}
 		}
-		conversation := script{standing: s, evidence: answer(0), answer: answer}
+		conversation := script{facts: s, evidence: answer(0), answer: answer}
 		step := login.Run(&conversation)
 		if step.Action == policy.Accept || step.Action == policy.Waive || len(conversation.asked) > 2*policy.MaxRejections ||
-			s.Streaks.Rejections() > policy.MaxRejections || !s.RightPassword && len(conversation.asked)+s.Streaks.Rejections() > 0 {
-			t.Fatalf("%+v after %v, with %+v", step, conversation.asked, s.Streaks)
+			len(step.Learn) > 0 || step.Seal != policy.KeepSeal ||
+			step.Streaks.Rejections() > policy.MaxRejections || !s.SealOpened && !s.PasswordClaimed && len(conversation.asked)+step.Streaks.Rejections() > 0 {
+			t.Fatalf("%+v after %v, with %+v", step, conversation.asked, step.Streaks)
 		}
 	})
 }

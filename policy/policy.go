@@ -1,9 +1,9 @@
-// Package policy is the rule for one login: evidence in; accept, ask for more
-// or refuse out; and what to learn. It is pure. The daemon, "keyrhythm evaluate"
-// and "keyrhythm try" all call Login.Run, so measured rates are those of a login.
+// Package policy is the rule for one login: facts and evidence in; out come the
+// result and every effect. It is pure. The daemon, "keyrhythm evaluate" and
+// "keyrhythm try" all call Login.Run, so measured rates are those of a login.
 //
-// login.go has every way to be accepted. examiner.go scores one entry, rule.go
-// adds up scores across tries and texts, and learn.go updates the profile.
+// decide.go has every way to be accepted, and effects.go what follows. scorer.go scores
+// one entry, rule.go adds up scores across tries and texts, and learn.go updates the profile.
 package policy
 
 import (
@@ -16,7 +16,7 @@ const (
 	EnrollmentSize = 10
 	// PhraseEnrollmentSize is the same for a phrase.
 	PhraseEnrollmentSize = 5
-	// MaxRejections is how many failed entries lock an account.
+	// MaxRejections is how many failed entries lock a path.
 	MaxRejections = 10
 )
 

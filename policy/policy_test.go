@@ -216,23 +216,6 @@ func samplesOf(text policy.Text, path policy.Path, entries ...rhythm.Entry) (sam
 	return samples
 }
 
-func TestOnlyNearMissesAreWorthLearning(t *testing.T) {
-	p, owner := policy.Policy{Detector: told{}}, simulate.Owner(10)
-	var profile policy.Profile
-	p.Enroll(&profile, samplesOf(policy.Password, policy.Keyboard, typed(owner, policy.EnrollmentSize)...)...)
-	history := &profile[policy.Password][0].History
-	tries := append(typed(owner, 4), slices.Clone(history.Entries[0]))
-	tries[0][0].Hold, tries[1][0].Hold, tries[2][0].Hold, tries[3][0].Hold = 103, 102, 190, 90
-	p.Teach(&profile, samplesOf(policy.Password, policy.Keyboard, tries...), nil)
-	var holds []rhythm.Millis
-	for _, try := range history.Entries[policy.EnrollmentSize:] {
-		holds = append(holds, try[0].Hold)
-	}
-	if !slices.Equal(holds, []rhythm.Millis{102, 90}) {
-		t.Errorf("kept the tries whose first holds are %v", holds)
-	}
-}
-
 func TestReplayEarnsAStreakNoCredit(t *testing.T) {
 	p := standard()
 	history := enrolled(p, policy.Keyboard, simulate.Owner(10), policy.EnrollmentSize)

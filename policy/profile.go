@@ -24,7 +24,7 @@ type Variant struct {
 	Keyboards []string
 	History   History
 
-	examiner *Examiner // prepared for History as it stands
+	scorer *Scorer // prepared for History as it stands
 }
 
 func (v *Variant) mature() bool { return v.History.Len() >= matureSize }
@@ -157,7 +157,7 @@ func (p Policy) JudgeAlone(profile *Profile, samples ...Sample) Verdict {
 		}
 	}
 	if len(scores) == 0 {
-		return p.Judge(&History{}, Streak{}, nil, Keyboard)
+		scores = append(scores, p.Prepare(&History{}, Keyboard).score(Password, nil))
 	}
 	verdict := p.weigh(Streak{}, scores...)
 	if len(scores) > 1 {
@@ -172,10 +172,10 @@ func (p Policy) JudgeAlone(profile *Profile, samples ...Sample) Verdict {
 func (p Policy) bestOf(profile *Profile, indexes []int, sample Sample) (best score, index int) {
 	for n, i := range indexes {
 		v := &profile[sample.Text][i]
-		if v.examiner == nil {
-			v.examiner = p.Prepare(&v.History, v.Path)
+		if v.scorer == nil {
+			v.scorer = p.Prepare(&v.History, v.Path)
 		}
-		if next := v.examiner.score(sample.Text, sample.Entry); n == 0 || better(next, best) {
+		if next := v.scorer.score(sample.Text, sample.Entry); n == 0 || better(next, best) {
 			best, index = next, i
 		}
 	}
@@ -188,10 +188,10 @@ func (p Policy) bestOf(profile *Profile, indexes []int, sample Sample) (best sco
 // better prefers the lower score, except that a replay is one whichever history holds it.
 func better(next, best score) bool {
 	switch {
-	case next.screened == Replay || best.screened == Replay:
-		return next.screened == Replay
-	case (next.screened == Match) != (best.screened == Match):
-		return next.screened == Match
+	case next.flaw == Replay || best.flaw == Replay:
+		return next.flaw == Replay
+	case next.valid() != best.valid():
+		return next.valid()
 	}
 	return next.worstExcess() < best.worstExcess()
 }

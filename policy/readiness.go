@@ -31,7 +31,7 @@ func (p Policy) Observe(profile *Profile, samples []Sample) (verdict *Verdict) {
 		if sample.Text == Password {
 			verdict = new(p.weigh(Streak{}, best))
 		}
-		if best.screened == Match {
+		if best.valid() {
 			p.add(profile, index, sample)
 		}
 	}
@@ -87,10 +87,10 @@ func (p Policy) Readiness(profile *Profile) Readiness {
 func (p Policy) looksShared(entries []rhythm.Entry) bool {
 	core, others := splitCore(entries)
 	p.Strictness = Balanced
-	examiner := p.Prepare(&History{Entries: core}, Keyboard)
+	scorer := p.Prepare(&History{Entries: core}, Keyboard)
 	var excesses []float64
 	for _, entry := range others {
-		excesses = append(excesses, examiner.score(Password, entry).excess())
+		excesses = append(excesses, scorer.score(Password, entry).excess())
 	}
 	slices.Sort(excesses)
 	total := 0.0

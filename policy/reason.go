@@ -8,10 +8,8 @@ const (
 	Match         Reason = "match"
 	RecoveryCode  Reason = "recovery-code"
 	EscrowCode    Reason = "escrow-code"
-	Granted       Reason = "root-grant"
+	GrantCode     Reason = "grant-code"
 	OtherFactor   Reason = "other-factor"
-	ScreenUnlock  Reason = "console-unlock"
-	JustEnrolled  Reason = "just-enrolled"  // an overdue account has finished enrolling in this conversation
 	AlreadyPassed Reason = "already-passed" // on the same PAM handle, as when a password has expired
 )
 
@@ -24,14 +22,15 @@ const (
 
 // What can be wrong with an entry.
 const (
-	Mismatch     Reason = "mismatch"
-	NewKeyboard  Reason = "mismatch-on-new-keyboard"
-	TooLittle    Reason = "too-little-evidence"
-	Paste        Reason = "paste"
-	Regular      Reason = "machine-regular"
-	Replay       Reason = "replay"
-	NoHistory    Reason = "nothing-to-compare-with"
-	PhraseNeeded Reason = "phrase-required"
+	Mismatch       Reason = "mismatch"
+	NewKeyboard    Reason = "mismatch-on-new-keyboard"
+	TooLittle      Reason = "too-little-evidence"
+	Paste          Reason = "paste"
+	Regular        Reason = "machine-regular"
+	Replay         Reason = "replay"
+	NoHistory      Reason = "nothing-to-compare-with"
+	PhraseNeeded   Reason = "phrase-required"
+	PasswordNeeded Reason = "password-required"
 )
 
 // Why there can be no entry.
@@ -41,7 +40,6 @@ const (
 	NoTerminal   Reason = "no-terminal"
 	NoTiming     Reason = "no-timing-from-client"
 	BadTiming    Reason = "stale-timing-from-client"
-	Unprivileged Reason = "unprivileged-timing"
 	WrongAnswer  Reason = "retyped-differently"
 	Declined     Reason = "declined"
 	Unanswered   Reason = "no-answer"
@@ -53,17 +51,19 @@ const (
 // What can be wrong with the account or the caller.
 const (
 	Locked          Reason = "locked"
+	FactorNeeded    Reason = "other-factor-required"
 	TooFast         Reason = "rate-limited"
 	RemoteDenied    Reason = "remote-deny"
-	Renamed         Reason = "name-or-uid-changed"
+	Replaced        Reason = "profile-replaced"
 	Damaged         Reason = "profile-damaged"
 	PasswordChanged Reason = "password-changed-elsewhere"
 	Uncheckable     Reason = "password-cannot-be-checked"
 	WrongPassword   Reason = "wrong-password"
-	MustEnroll      Reason = "enrollment-required"
+	Overdue         Reason = "enrollment-required"
 )
 
-// IsRecovery reports whether something other than typing vouched for the person.
-func (r Reason) IsRecovery() bool {
-	return r == RecoveryCode || r == EscrowCode || r == Granted || r == OtherFactor
-}
+// IsCode reports whether a code was accepted. The kinds differ in who issues them, and in how long they last.
+func (r Reason) IsCode() bool { return r == RecoveryCode || r == EscrowCode || r == GrantCode }
+
+// IsRecovery reports whether something other than typing proved who the person is.
+func (r Reason) IsRecovery() bool { return r.IsCode() || r == OtherFactor }

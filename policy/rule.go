@@ -12,8 +12,9 @@ const (
 	// oneTextStep is how much further Strict and Lenient move the margin of a single text, where there is a phrase.
 	oneTextStep = 0.5
 	// A login name counts only in the person's favour, so that hiding it gains an impostor nothing:
-	// by nameWeight times how far it is more than nameMargin under the threshold.
-	nameMargin, nameWeight = 1.5, 0.8
+	// by nameWeight times how far it is more than nameMargin under the threshold. Anyone can
+	// watch a name being typed, so a whole streak's names make up for half a bad entry at most.
+	nameMargin, nameWeight, mostNameCredit = 1.5, 0.8, worstTry / 2
 )
 
 // evenPhrase is the length of a phrase that weighs as much as a password. A longer one weighs more, up to double.
@@ -62,11 +63,11 @@ func (v Verdict) Accepted() bool { return v.Reason == Match }
 // scores do. Were tries judged alone, a patient impostor would get in on a lucky one.
 func (p Policy) weigh(streak Streak, scores ...score) Verdict {
 	last := scores[len(scores)-1]
-	verdict := Verdict{Reason: last.screened, Score: last.value, Threshold: last.scale.Threshold}
+	verdict := Verdict{Reason: last.flaw, Score: last.value, Threshold: last.scale.Threshold}
 	streak, excess := streak.with(scores), worstTry
-	if slices.ContainsFunc(scores, func(s score) bool { return s.screened == Match && s.text != Name }) {
+	if slices.ContainsFunc(scores, func(s score) bool { return s.valid() && s.text != Name }) {
 		verdict.Reason, excess = Mismatch, math.Max(p.combine(streak, last))
-	} else if last.screened == Match { // a name alone
+	} else if last.valid() { // a name alone
 		verdict.Reason = TooLittle
 	}
 	verdict.Combined = verdict.Threshold + excess*last.scale.Unit
@@ -79,12 +80,12 @@ func (p Policy) weigh(streak Streak, scores ...score) Verdict {
 	return verdict
 }
 
-// with returns the streak with some more scores. A screened entry is no evidence either way.
+// with returns the streak with some more scores. A name counts only beside a password that does.
 func (s Streak) with(scores []score) Streak {
 	for _, next := range scores {
 		tally := &s.Texts[next.text]
 		switch {
-		case next.screened != Match:
+		case !next.valid(), next.text == Name && !slices.ContainsFunc(scores, func(s score) bool { return s.text == Password && s.valid() }):
 			continue
 		case next.text == Name:
 			tally.Total += min(next.worstExcess()+nameMargin, 0)
@@ -107,7 +108,7 @@ func (s Streak) with(scores []score) Streak {
 // the threshold. They add up apart: an owner's worse score of the two would be mostly luck.
 func (p Policy) combine(streak Streak, last score) (person, script float64) {
 	passwords, phrases := streak.Texts[Password], streak.Texts[Phrase]
-	credit := nameWeight * streak.Texts[Name].Total
+	credit := max(nameWeight*streak.Texts[Name].Total, -mostNameCredit)
 	weight := min(max(float64(last.phraseLength)/evenPhrase, 1), 2)
 	excess := func(m margins, password, phrase float64) float64 {
 		n, k := float64(passwords.Count), float64(phrases.Count)

@@ -129,25 +129,16 @@ func TestHidingTheNameGainsNothing(t *testing.T) {
 	}
 }
 
-func TestWhatAPassTeaches(t *testing.T) {
-	for _, c := range []struct {
-		texts          []policy.Text
-		earlier, along float64
-		want           string
-	}{
-		{[]policy.Text{policy.Password}, 1, 4, "[101 104]"},
-		{[]policy.Text{policy.Password}, 1, -4, "[96]"},
-		{[]policy.Text{policy.Password}, 3, 10, "[]"},
-		{[]policy.Text{policy.Password, policy.Phrase}, 1, 4, "[104]"},
-	} {
-		s := newScripted(c.texts...)
-		s.Teach(&s.profile, []policy.Sample{s.sample(policy.Password, c.earlier, -9)}, []policy.Sample{s.sample(policy.Password, c.along, -9)})
+func TestAPassTeachesNoEntryThatIsPlainlyAnothers(t *testing.T) {
+	for excess, want := range map[float64]string{4: "[104]", -4: "[96]", 10: "[]"} {
+		s := newScripted(policy.Password, policy.Phrase)
+		s.Teach(&s.profile, []policy.Sample{s.sample(policy.Password, excess, -9)})
 		holds := []rhythm.Millis{}
 		for _, entry := range s.profile[policy.Password][0].History.Entries[policy.EnrollmentSize:] {
 			holds = append(holds, entry[0].Hold)
 		}
-		if fmt.Sprint(holds) != c.want {
-			t.Errorf("%+v learned %v", c, holds)
+		if fmt.Sprint(holds) != want {
+			t.Errorf("an excess of %v taught %v", excess, holds)
 		}
 	}
 }

@@ -32,13 +32,13 @@ func (p Policy) DropStrays(profile *Profile) {
 func (p Policy) mainTypist(text Text, path Path, entries []rhythm.Entry) []rhythm.Entry {
 	trusted, _ := splitCore(entries[max(0, len(entries)-readySize):])
 	for {
-		examiner := p.Prepare(&History{Entries: trusted}, path)
+		scorer := p.Prepare(&History{Entries: trusted}, path)
 		grown := slices.DeleteFunc(slices.Clone(entries), func(entry rhythm.Entry) bool {
 			if slices.ContainsFunc(trusted, func(t rhythm.Entry) bool { return &t[0] == &entry[0] }) {
 				return false
 			}
-			s := examiner.score(text, entry)
-			return s.screened != Match || s.worstExcess() > 0
+			s := scorer.score(text, entry)
+			return !s.valid() || s.worstExcess() > 0
 		})
 		if len(grown) == len(trusted) {
 			return trusted
@@ -58,7 +58,7 @@ func (p Policy) ObservePasses(profile *Profile, samples []Sample) (verdict *Verd
 		}
 	}
 	if verdict != nil && verdict.Accepted() {
-		p.Teach(profile, nil, samples)
+		p.Teach(profile, samples)
 	}
 	return verdict
 }

@@ -15,14 +15,20 @@ const (
 	pendingPrefix = "pending-"
 )
 
-// Codes is the folder of recovery codes.
+// Codes is a folder of codes of one kind.
 type Codes struct {
 	folder folder
+	count  int        // in a set
 	mu     sync.Mutex // for the file of retired codes
 }
 
-// OpenCodes returns the codes at path.
-func OpenCodes(path string) *Codes { return &Codes{folder: privateFolder(path)} }
+// OpenCodes returns the codes at path, which are issued so many at a time.
+func OpenCodes(path string, count int) *Codes {
+	return &Codes{folder: privateFolder(path), count: count}
+}
+
+// Names lists the accounts that have a set, in no order.
+func (c *Codes) Names() []string { return c.folder.accounts() }
 
 // Get returns an account's codes. An account without a readable file has none left.
 func (c *Codes) Get(name string) CodeSet { return c.read(namePrefix + name) }
@@ -44,7 +50,7 @@ func (c *Codes) Whole(name string) bool {
 // is called with the time that they were issued. That is done once they have been delivered.
 func (c *Codes) Prepare(name string, now time.Time) (codes []string, issued int64, err error) {
 	// A clock that was set back must not make the new set look like the older.
-	set, codes := newCodes(max(now.UnixNano(), c.Get(name).Issued+1, c.Prepared(name).Issued+1))
+	set, codes := newCodes(max(now.UnixNano(), c.Get(name).Issued+1, c.Prepared(name).Issued+1), c.count)
 	return codes, set.Issued, c.folder.replace(map[string][]byte{pendingPrefix + name: set.encode()})
 }
 

@@ -12,9 +12,10 @@ import (
 )
 
 const (
-	codesIssued = 8
-	codeLength  = 16 // of 5 bits each: too many to guess, so a fast hash will do
-	alphabet    = "0123456789abcdefghjkmnpqrstvwxyz"
+	// SetSize is the most codes that a set holds.
+	SetSize    = 8
+	codeLength = 16 // of 5 bits each: too many to guess, so a fast hash will do
+	alphabet   = "0123456789abcdefghjkmnpqrstvwxyz"
 	// Any other byte, as damage might leave, reads as spent.
 	unspent, spent = 'U', 'S'
 )
@@ -29,14 +30,14 @@ type Digest [sha256.Size]byte
 type CodeSet struct {
 	Version byte
 	Issued  int64 // Unix nanoseconds
-	States  [codesIssued]byte
-	Digests [codesIssued]Digest
+	States  [SetSize]byte
+	Digests [SetSize]Digest
 }
 
 const (
 	statesOffset  = 1 + 8
-	digestsOffset = statesOffset + codesIssued
-	codeSetSize   = digestsOffset + codesIssued*sha256.Size
+	digestsOffset = statesOffset + SetSize
+	codeSetSize   = digestsOffset + SetSize*sha256.Size
 )
 
 // Left counts the codes that are not spent.
@@ -59,7 +60,7 @@ func decodeCodes(encoded []byte) (set CodeSet, whole bool) {
 	if len(encoded) < digestsOffset || encoded[0] != codesVersion {
 		return noCodes(), false
 	}
-	set = CodeSet{Version: codesVersion, Issued: int64(binary.BigEndian.Uint64(encoded[1:])), States: [codesIssued]byte(encoded[statesOffset:])}
+	set = CodeSet{Version: codesVersion, Issued: int64(binary.BigEndian.Uint64(encoded[1:])), States: [SetSize]byte(encoded[statesOffset:])}
 	for i := range set.Digests {
 		if copy(set.Digests[i][:], encoded[min(digestsOffset+i*sha256.Size, len(encoded)):]) < sha256.Size {
 			set.States[i] = spent
@@ -75,8 +76,8 @@ func (s *CodeSet) Holds(code Digest) (issued, usable bool) {
 }
 
 // newCodes returns a set, and its codes as they are shown.
-func newCodes(issued int64) (CodeSet, []string) {
-	set, codes := CodeSet{Version: codesVersion, Issued: issued}, make([]string, codesIssued)
+func newCodes(issued int64, count int) (CodeSet, []string) {
+	set, codes := CodeSet{Version: codesVersion, Issued: issued}, make([]string, count)
 	for i := range codes {
 		code := randomBytes(codeLength)
 		for k := range code {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -43,6 +44,17 @@ func (f folder) list(most int) ([]string, error) {
 	}
 	defer func() { _ = dir.Close() }()
 	return dir.Readdirnames(most)
+}
+
+// accounts lists the names that have a file, in no order.
+func (f folder) accounts() (names []string) {
+	files, _ := f.list(0)
+	for _, file := range files {
+		if name, ok := strings.CutPrefix(file, namePrefix); ok {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // overwrite changes a file in place, which needs no free space, and returns once that is on disk.

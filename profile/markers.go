@@ -147,12 +147,4 @@ func (m Markers) Any() bool {
 }
 
 // Names lists the accounts that have a marker, in no order.
-func (m Markers) Names() (names []string) {
-	files, _ := m.folder.list(0)
-	for _, file := range files {
-		if name, ok := strings.CutPrefix(file, namePrefix); ok {
-			names = append(names, name)
-		}
-	}
-	return names
-}
+func (m Markers) Names() []string { return m.folder.accounts() }

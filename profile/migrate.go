@@ -1,8 +1,12 @@
 package profile
 
 import (
+	"cmp"
+	"encoding/binary"
 	"encoding/json"
+	"os"
 	"slices"
+	"time"
 
 	"keyrhythm/account"
 	"keyrhythm/policy"
@@ -10,14 +14,14 @@ import (
 )
 
 // Format 1 is migrated as it is read, and stored anew at its next write. So it
-// opens on a disk that takes no writes, and a seal can wait for its password.
+// opens on a disk that takes no writes. A seal can be migrated only at a login, when the password is known.
 
 // summary1 has the fields of a format 1 record that have since changed.
 type summary1 struct {
 	Summary
-	OnTrial bool       `json:"on_trial"`
-	Untold  Unreported `json:"untold"`
-	Streaks [2]struct {
+	OnTrial  bool       `json:"on_trial"`
+	Refusals Unreported `json:"untold"`
+	Streaks  [2]struct {
 		Rejections int     `json:"rejections"`
 		Total      float64 `json:"total"`
 	} `json:"streaks"`
@@ -32,7 +36,7 @@ func decodeSummary1(value []byte) (Summary, error) {
 		return Summary{}, ErrDamaged
 	}
 	summary := old.Summary
-	summary.Stage, summary.Unreported = account.StageConfirmed, old.Untold
+	summary.Stage, summary.Unreported = account.StageConfirmed, old.Refusals
 	if old.OnTrial {
 		summary.Stage = account.StageTrial
 		summary.Resume() // anyone could pause a trial in format 1
@@ -45,8 +49,8 @@ func decodeSummary1(value []byte) (Summary, error) {
 			}
 			streak.Texts[policy.Password] = policy.Tally{Count: before.Rejections, Total: before.Total}
 		}
-		streak.Locked = summary.Streaks[path].Locked
-		summary.Streaks.Set(policy.Path(path), streak)
+		streak.Locked = old.Streaks[0].Rejections+old.Streaks[1].Rejections >= policy.MaxRejections
+		summary.Streaks[path] = streak
 	}
 	return summary, nil
 }
@@ -79,4 +83,27 @@ func decodeSecret1(plain []byte) (*Secret, error) {
 		variants = append(variants, v)
 	}
 	return &Secret{Profile: policy.Profile{policy.Password: variants}}, nil
+}
+
+// TakeOldGrants empties the folder of format 2's grants, which came with no codes. It returns when each was to end.
+func TakeOldGrants(path string) map[string]time.Time {
+	grants, ends := privateFolder(path), map[string]time.Time{}
+	for _, name := range grants.accounts() {
+		encoded, _ := grants.read(namePrefix + name)
+		if encoded, _ = verified(name, encoded); len(encoded) > 8 { // a version, then Unix time
+			ends[name] = time.Unix(int64(binary.BigEndian.Uint64(encoded[1:])), 0)
+		}
+	}
+	_ = os.RemoveAll(path) // what is left is read again at the next start
+	return ends
+}
+
+// VoidOldGrant takes note of a grant of format 1, or of one of format 2 that was to end at a time, if it is still outstanding.
+func (r *Record) VoidOldGrant(until, now time.Time) (voided bool) {
+	if until = cmp.Or(until, r.GrantedUntil); !until.After(now) {
+		return false
+	}
+	r.GrantedUntil, r.VoidedGrant = time.Time{}, until
+	r.Note(Decision{At: now.Truncate(time.Second), Service: "keyrhythm", Verdict: "refused", Reason: "grant-from-earlier-release"})
+	return true
 }

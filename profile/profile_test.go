@@ -150,7 +150,7 @@ func TestNoOrderOfEventsRevivesACode(t *testing.T) {
 	folder := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
 		path, err := os.MkdirTemp(folder, "")
-		codes := OpenCodes(path)
+		codes := OpenCodes(path, SetSize)
 		var issued []string
 		var backups []CodeSet
 		used := map[string]bool{}
@@ -185,7 +185,7 @@ func issue(codes *Codes) ([]string, error) {
 }
 
 func TestPreparedCodesAdmitNobodyAndLeaveTheOld(t *testing.T) {
-	codes := OpenCodes(t.TempDir())
+	codes := OpenCodes(t.TempDir(), SetSize)
 	old, err := issue(codes)
 	must(t, err)
 	first, issued, err := codes.Prepare("alice", time.Now())

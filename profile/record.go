@@ -3,7 +3,7 @@
 // It is spread over several places, so that the failure of one strands nobody.
 // The store (bbolt) holds records, whose keys and timings are encrypted. Marker
 // files tell the PAM module who is enrolled, with or without a daemon. Recovery
-// codes and grants have files of their own, which outlast a damaged store and
+// codes have files of their own, which outlast a damaged store and
 // can be spent on a full disk.
 //
 // Each format has its own version. migrate.go reads the earlier ones.
@@ -11,11 +11,15 @@ package profile
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"keyrhythm/account"
+	"keyrhythm/policy"
 )
 
 // The versions that are written.
@@ -23,7 +27,6 @@ const (
 	storeVersion  = 2
 	sealVersion   = 2
 	codesVersion  = 1
-	grantVersion  = 1
 	backupVersion = 2
 )
 
@@ -36,43 +39,65 @@ type Summary struct {
 	Enrolled time.Time `json:"enrolled"`
 	Changed  time.Time `json:"changed"` // of two copies of one enrollment, the later wins an import
 	LastSeen time.Time `json:"last_seen,omitzero"`
-	// CodesIssued names the recovery codes that were delivered with this enrollment.
+	// CodesIssued names the recovery codes that were last delivered to someone who had proved to be the owner.
 	CodesIssued int64 `json:"codes_issued,omitzero"`
+	// Revision counts the changes of password, phrase, histories and codes. Each ends any proof that was given before it.
+	Revision int `json:"revision,omitzero"`
 
-	Entries         int      `json:"entries"`
-	Keyboards       []string `json:"keyboards,omitzero"`
-	HasPhrase       bool     `json:"has_phrase,omitzero"`
-	PhraseSuggested bool     `json:"phrase_suggested,omitzero"`
-	PasswordChanged bool     `json:"password_changed,omitzero"` // to one that does not open the seal
+	account.Contents
+	Entries   int      `json:"entries"`
+	Keyboards []string `json:"keyboards,omitzero"`
 
-	Unreported Unreported `json:"unreported,omitzero"`
-	Lately     string     `json:"lately,omitzero"` // an Outcome for each of the latest logins
+	Unreported     Unreported `json:"unreported,omitzero"`
+	Untold         []Change   `json:"changes,omitzero"`
+	RecentOutcomes string     `json:"lately,omitzero"` // a policy.Outcome for each of the latest logins
 
-	// GrantedUntil is a grant from a format 1 store that has yet to be moved to its own file.
+	// GrantedUntil is a grant of format 1, and VoidedGrant the end of one that came with no codes and so admits nobody.
 	GrantedUntil time.Time `json:"granted_until,omitzero"`
+	VoidedGrant  time.Time `json:"voided_grant,omitzero"`
 }
 
-// Unreported counts the refusals of the right password that the owner has yet to hear of.
+// Change is something that was done to a profile or its codes.
+type Change struct {
+	What string    `json:"what"`
+	At   time.Time `json:"at"`
+}
+
+// Tell keeps a change until the owner has heard of it. Of each kind, the latest is kept.
+func (s *Summary) Tell(what string, now time.Time) {
+	s.Untold = append(slices.DeleteFunc(slices.Clone(s.Untold), func(c Change) bool { return c.What == what }), Change{what, now.Truncate(time.Second)})
+}
+
+// Unreported counts the logins with the right password and another rhythm that the owner has yet to hear of.
 type Unreported struct {
 	Count   int       `json:"count"`
 	Last    time.Time `json:"last"`
 	Service string    `json:"service"`
 }
 
-// Outcome is how a whole login went, or would have.
-type Outcome string
-
-// The outcomes.
-const (
-	PassedAtOnce Outcome = "p"
-	AskedForMore Outcome = "a"
-	Recovered    Outcome = "c"
-	Refused      Outcome = "r"
-)
-
 // Count adds a login's outcome, and forgets the oldest.
-func (s *Summary) Count(outcome Outcome) {
-	s.Lately = s.Lately[max(0, len(s.Lately)+1-maxDecisions):] + string(outcome)
+func (s *Summary) Count(outcome policy.Outcome) {
+	if outcome != "" {
+		s.RecentOutcomes = s.RecentOutcomes[max(0, len(s.RecentOutcomes)+1-maxDecisions):] + string(outcome)
+	}
+}
+
+// Doubted reports whether the latest login did not pass at once.
+func (s *Summary) Doubted() bool {
+	return s.RecentOutcomes != "" && !strings.HasSuffix(s.RecentOutcomes, string(policy.PassedAtOnce))
+}
+
+// NotePassword records whether the password in force is one whose typing the profile does not hold.
+func (s *Summary) NotePassword(changed bool) {
+	if changed && !s.PasswordChanged {
+		s.Revision++
+	}
+	s.PasswordChanged = changed
+}
+
+// Counted is how many of the latest logins had an outcome.
+func (s *Summary) Counted(outcome policy.Outcome) int {
+	return strings.Count(s.RecentOutcomes, string(outcome))
 }
 
 // Decision is one try and what came of it.
@@ -98,6 +123,18 @@ type Record struct {
 	Seal      Seal
 	PhraseBox []byte // the phrase and its histories, under the phrase key
 	Recent    []byte // a line of JSON for each decision, which a login need not parse
+}
+
+// EnrollmentID tells one enrollment from every other, on any machine. It is empty for no record.
+type EnrollmentID string
+
+// Enrollment returns the record's id. Each enrollment draws a new salt and keeps it, so the id is taken from that.
+func (r *Record) Enrollment() EnrollmentID {
+	if r == nil {
+		return ""
+	}
+	digest := sha256.Sum256(r.Seal.Salt)
+	return EnrollmentID(hex.EncodeToString(digest[:12]))
 }
 
 // Note adds a decision, and forgets the oldest.

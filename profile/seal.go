@@ -77,6 +77,13 @@ func (s *Seal) find(key *Key) (box *[]byte, plain []byte) {
 	return nil, nil
 }
 
+// Opens reports whether the key opens either box.
+func (s *Seal) Opens(key *Key) bool {
+	box, plain := s.find(key)
+	clear(plain)
+	return box != nil
+}
+
 // Settle keeps only the box that the key opens, once a login has shown which
 // password is in force. It reports whether there was another.
 func (s *Seal) Settle(key *Key) bool {

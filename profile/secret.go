@@ -90,6 +90,12 @@ func (r *Record) SealPassword(key *Key, secret *Secret) error {
 	return nil
 }
 
+// AddEmptySeal lets a new password open the profile, though none of its typing is known. The last seal that worked stays.
+func (r *Record) AddEmptySeal(key *Key) {
+	r.Seal.put(key, joinParts(nil, nil, nil))
+	r.NotePassword(true)
+}
+
 // SealPhrase encrypts the phrase and its histories, under a new phrase key if
 // there is none. SealPassword must follow, to keep that key.
 func (r *Record) SealPhrase(secret *Secret) error {

@@ -160,17 +160,6 @@ func (s *Store) Put(records ...*Record) error {
 	return err
 }
 
-// Keep is Put for a change that must hold even if the disk is full or
-// read-only, such as a longer streak. The record then lives in memory until it
-// is next written.
-func (s *Store) Keep(record *Record) error {
-	err := s.Put(record)
-	if err != nil {
-		s.PutInMemory(record)
-	}
-	return err
-}
-
 // PutInMemory puts a record in force without writing it yet.
 func (s *Store) PutInMemory(record *Record) {
 	s.mu.Lock()

@@ -136,6 +136,7 @@ func (r *Request) run(use func(wire.Frame) error) error {
 		switch frame.Kind {
 		case wire.KindDone, wire.KindFail:
 			return outcome(frame)
+		case wire.KindBusy:
 		case wire.KindInfo, wire.KindWarn:
 			r.Person.Show(string(frame.Body))
 		case wire.KindAsk, wire.KindTime:

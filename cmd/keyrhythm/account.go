@@ -8,6 +8,7 @@ import (
 	"os/user"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -23,7 +24,7 @@ import (
 
 func accountCommands() []*cobra.Command {
 	return []*cobra.Command{
-		enrollCommand(), phraseCommand(), testCommand(), recoveryCommand(),
+		setupCommand(), enrollCommand(), phraseCommand(), testCommand(), recoveryCommand(),
 		listCommand(), statusCommand(), logCommand(), reportCommand(),
 		deleteCommand(), pauseCommand(), resumeCommand(), unlockCommand(), grantCommand(), setCommand(),
 		exportCommand(), importCommand(),
@@ -94,6 +95,9 @@ func tell(args []string, command wire.Command) error {
 	return client.Do(r)
 }
 
+// patience is how long a prompt waits. The daemon takes no answer after that.
+const patience = 2 * time.Minute
+
 // person is whoever is at the terminal.
 type person struct{}
 
@@ -108,7 +112,13 @@ func printableLines(text string) string {
 	}, text)
 }
 
-func (person) Type(prompt string) ([]keystroke.Keystroke, error) { return terminal.Read(prompt, 0) }
+func (person) Type(prompt string) ([]keystroke.Keystroke, error) {
+	keys, err := terminal.Read(prompt, patience)
+	if err != nil {
+		err = hint.Wrap(fmt.Errorf("%w, and nothing was changed", err), hint.Of(err, "run the command again"))
+	}
+	return keys, err
+}
 
 func printJSON[T wire.Data](value T) error {
 	encoder := json.NewEncoder(os.Stdout)

@@ -17,6 +17,7 @@ import (
 	"keyrhythm/cli/client"
 	"keyrhythm/cli/exportfile"
 	"keyrhythm/internal/hint"
+	"keyrhythm/internal/passwd"
 	"keyrhythm/internal/wire"
 )
 
@@ -94,9 +95,9 @@ func importCommand() *cobra.Command {
 		Use:   "import FILE",
 		Short: "Read profiles that export wrote",
 		Long: `Read profiles that export wrote; "-" is standard input. Accounts are matched by name.
-Of two copies of a profile the one changed last is kept, and a spent recovery code
-stays spent. Every change in enforcement is printed, and an account that would be
-left less enforced is skipped.`,
+Of two copies of one enrollment the one changed last is kept, and a spent recovery
+code stays spent. A copy that would replace another enrollment, or weaken anything
+at any service, is skipped. Each such change is named.`,
 		Example: "  sudo keyrhythm import profiles.txt",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -107,7 +108,7 @@ left less enforced is skipped.`,
 			return importBackups(backups, options, asJSON)
 		},
 	}
-	command.Flags().BoolVar(&options.Force, "force", false, "take a copy even if it is older than the profile here")
+	command.Flags().BoolVar(&options.Force, "force", false, "take a copy even if it is older than the profile here, or another enrollment")
 	command.Flags().BoolVar(&options.Loosen, "loosen", false, "take a copy even if it leaves the account less enforced")
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	command.Flags().BoolVar(&options.EnforceRoot, "enforce-root", false, "allow a backup that enforces root")
@@ -138,7 +139,7 @@ func importBackups(backups []wire.Backup, command wire.Command, asJSON bool) err
 		return err
 	}
 	var absent []string
-	uids := localUIDs()
+	uids := passwd.UIDs(root())
 	for _, backup := range backups {
 		uid, ok := uids[backup.User]
 		if !ok {
@@ -173,26 +174,11 @@ func printImported(imported wire.Imported, asJSON bool) error {
 	out := bufio.NewWriter(os.Stdout)
 	for _, change := range imported.Accounts {
 		if change.Refused {
-			fmt.Fprintf(out, "%s: skipped, since it would go from %s to %s; --loosen allows that\n", change.User, change.Before, change.After)
+			fmt.Fprintf(out, "%s: skipped, since it would go from %s to %s; %s allows that\n", change.User, change.Before, change.After, strings.Join(change.Needs, " "))
 		} else {
 			fmt.Fprintf(out, "%s: was %s, and is now %s\n", change.User, change.Before, change.After)
 		}
 	}
 	fmt.Fprintf(out, "%d changed, %d unchanged\n", imported.Changed, imported.Unchanged)
 	return out.Flush()
-}
-
-// localUIDs reads /etc/passwd once, where a look-up for each name would read it each time.
-func localUIDs() map[string]uint32 {
-	uids := map[string]uint32{}
-	text, _ := os.ReadFile(root().Join("/etc/passwd"))
-	for line := range strings.Lines(string(text)) {
-		if fields := strings.Split(line, ":"); len(fields) > 2 {
-			uid, err := strconv.ParseUint(fields[2], 10, 32)
-			if _, seen := uids[fields[0]]; err == nil && !seen {
-				uids[fields[0]] = uint32(uid)
-			}
-		}
-	}
-	return uids
 }

@@ -23,7 +23,8 @@ func enrollCommand() *cobra.Command {
 		Use:   "enroll [USER]",
 		Short: "Learn how a person types their password",
 		Long: `Check the password, take ten entries of it and five of a phrase, and print
-recovery codes. Enter skips the phrase.
+recovery codes. Only root can skip the phrase. This replaces any profile that
+there is; "keyrhythm setup" does only what is wanting.
 
 An enrollment that root makes at the keyboard is enforced at once. One that users
 make alone, or over ssh, refuses nothing until a real login has passed.`,
@@ -42,7 +43,7 @@ make alone, or over ssh, refuses nothing until a real login has passed.`,
 	}
 	command.Flags().BoolVar(&add, "add", false, "add another layout or keyboard to the profile")
 	command.Flags().BoolVar(&options.EnforceRoot, "enforce-root", false, "enforce root's own profile, which is otherwise only observed")
-	command.Flags().BoolVar(&options.NoPhrase, "no-phrase", false, "do not ask for a phrase")
+	command.Flags().BoolVar(&options.NoPhrase, "no-phrase", false, "do not ask for a phrase (root only)")
 	command.MarkFlagsMutuallyExclusive("add", "enforce-root")
 	return command
 }
@@ -67,35 +68,45 @@ the password was pasted or has been changed. Setting it takes what a login takes
 }
 
 func enroll(args []string, command wire.Command) error {
+	r, state, err := stateOf(args)
+	if err != nil {
+		return err
+	}
+	if state != account.Unenrolled && state != account.Learning {
+		r.Person.Show(r.Account.Name + " is enrolled already. This replaces the profile and its recovery codes.")
+	}
+	r.Command = command
+	return enrollAnew(r)
+}
+
+// stateOf asks the daemon first, so that nobody types a password for one that will not take it.
+func stateOf(args []string) (client.Request, account.State, error) {
 	r, err := request(args, wire.Command{Action: wire.ActionList})
 	if err != nil {
-		return err
+		return r, "", err
 	}
-	name := r.Account.Name
 	if r.Account.UID == account.NoUID {
-		return hint.New(fmt.Sprintf("there is no account %q", name), `"getent passwd" lists the accounts`)
+		return r, "", hint.New(fmt.Sprintf("there is no account %q", r.Account.Name), `"getent passwd" lists the accounts`)
 	}
-	// Asking first means that nobody types a password for a daemon that will not take it.
 	existing, err := client.Rows[wire.Summary](r)
-	if err != nil {
-		return err
+	if err != nil || len(existing) == 0 {
+		return r, account.Unenrolled, err
 	}
-	if len(existing) > 0 && existing[0].State != string(account.Learning) {
-		r.Person.Show(name + " is enrolled already. This replaces the profile and its recovery codes.")
-	}
-	for _, finding := range doctor.EnrollWarnings(root(), name) {
+	return r, account.State(existing[0].State), nil
+}
+
+func enrollAnew(r client.Request) (err error) {
+	for _, finding := range doctor.EnrollWarnings(root(), r.Account.Name) {
 		r.Person.Show("warning: " + finding.Problem)
 		r.Person.Show("hint: " + finding.Fix)
 	}
-	if r.Password, err = checkedPassword(name); err != nil {
+	if r.Password, err = checkedPassword(r.Account.Name); err != nil {
 		return err
 	}
 	defer clear(r.Password)
 	if utf8.RuneCount(r.Password) < 8 {
 		r.Person.Show("warning: a password of under 8 characters carries little rhythm")
 	}
-	r.Person.Show("Type it ten more times, the way you always do. Ctrl-C cancels.")
-	r.Command = command
 	return deliverCodes(r, printCodes)
 }
 

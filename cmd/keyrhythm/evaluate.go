@@ -70,7 +70,7 @@ Protocols:
 	flags.StringSliceVar(&e.features, "features", []string{"H", "DD", "UD"}, "kinds of timing to use")
 	flags.IntVar(&e.keys, "keys", 0, "keep only the first `N` keys of the password")
 	flags.BoolVar(&e.pressesOnly, "presses-only", false, "time the entries as a terminal over ssh would")
-	flags.BoolVar(&e.relearn, "relearn", true, "daily: an owner who needs a recovery code takes the offer to retrain")
+	flags.BoolVar(&e.relearn, "relearn", true, "daily: an owner who needs a recovery code then retrains with setup")
 	flags.StringVar(&e.route, "route", string(evaluate.Plain), "daily: how impostors log in: plain, paste, hide-name, cannot-ask, phrase-first, before-owner or terminal")
 	flags.BoolVar(&e.poison, "poison", false, "short for --route before-owner")
 	flags.StringVar(&e.blank, "blank", "", "hide N timings of each impostor's entry: random:N, slowest:N or worst:N")

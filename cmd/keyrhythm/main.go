@@ -37,7 +37,7 @@ func rootCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:           "keyrhythm",
 		Short:         "Make a stolen password insufficient by checking how it is typed",
-		Example:       "  keyrhythm try\n  sudo keyrhythm enroll alice",
+		Example:       "  keyrhythm try\n  keyrhythm setup",
 		Version:       version,
 		SilenceErrors: true,
 		SilenceUsage:  true,

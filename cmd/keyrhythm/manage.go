@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -57,7 +58,7 @@ func resumeCommand() *cobra.Command {
 func unlockCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "unlock USER",
-		Short:   "Clear an account's rejections, and follow it if it was renamed",
+		Short:   "Clear an account's rejections",
 		Example: "  sudo keyrhythm unlock alice",
 		Args:    cobra.ExactArgs(1),
 		RunE:    sending(wire.ActionUnlock),
@@ -65,15 +66,38 @@ func unlockCommand() *cobra.Command {
 }
 
 func grantCommand() *cobra.Command {
-	return &cobra.Command{
+	var asJSON, revoke bool
+	command := &cobra.Command{
 		Use:   "grant USER",
-		Short: "Let one login pass on the password alone, as a recovery code would",
-		Long: `Let one login in the next 24 hours pass on the password alone, as a recovery code
-would. For an account that is required to enroll, it extends the grace period.`,
-		Example: "  sudo passwd alice && sudo keyrhythm grant alice",
+		Short: "Print two codes that let an account's owner in for a day",
+		Long: `Print two codes that are good for 24 hours: one to log in with, and one for
+"keyrhythm setup". Give them to the owner. They replace those of an earlier grant.
+For an account that is required to enroll, it also extends the grace period.`,
+		Example: "  sudo keyrhythm grant alice\n  sudo keyrhythm grant alice --revoke",
 		Args:    cobra.ExactArgs(1),
-		RunE:    sending(wire.ActionGrant),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if revoke {
+				return tell(args, wire.Command{Action: wire.ActionRevoke})
+			}
+			r, err := request(args, wire.Command{Action: wire.ActionGrant})
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return deliverCodes(r, printJSON)
+			}
+			return deliverCodes(r, printGrant)
+		},
 	}
+	command.Flags().BoolVar(&revoke, "revoke", false, "end the codes that are out")
+	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return command
+}
+
+func printGrant(codes wire.Codes) error {
+	_, err := fmt.Printf("Give these codes to %s alone. Each works once, with the password, within 24 hours:\n"+
+		"one to log in, and one for \"keyrhythm setup\".\n\n  %s\n\n", codes.User, strings.Join(codes.Codes, "\n  "))
+	return err
 }
 
 func setCommand() *cobra.Command {

@@ -32,6 +32,9 @@ func deliverCodes(r client.Request, write func(wire.Codes) error) error {
 	if written && errors.Is(err, client.ErrUnreachable) {
 		return hint.New("keyrhythmd stopped, so either these codes work or the old ones do", "keep both sets, and run the command again")
 	}
+	if errors.Is(err, client.ErrUnreachable) {
+		return hint.Wrap(fmt.Errorf("%w; the profile and codes that there were still work", err), hint.Of(err, ""))
+	}
 	return err
 }
 
@@ -43,7 +46,8 @@ func recoveryCommand() *cobra.Command {
 		Long: `Issue new recovery codes in place of the old.
 
 With --escrow, root issues a second set to keep and to read out over the phone. The
-user's own are left alone. Such a code admits one login, and authorises no command.`,
+user's own are left alone. Such a code admits one login, or lets
+"keyrhythm setup" learn another way of typing; it authorises nothing else.`,
 		Example: "  keyrhythm recovery\n  sudo keyrhythm recovery alice --escrow --json > alice-codes.json",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {

@@ -45,7 +45,7 @@ not logged in yet are listed too.`,
 
 func printReport(rows []wire.ReportRow) error {
 	if len(rows) == 0 {
-		fmt.Println(`Nobody is enrolled. Run "sudo keyrhythm enroll USER", or set auto_enroll.`)
+		fmt.Println(`Nobody is enrolled. Have each person run "keyrhythm setup", or set auto_enroll.`)
 		return nil
 	}
 	table, waiting := [][]string{{"USER", "STATE", "REQUIRED", "LOGINS", "ASKED", "REFUSED", "RECOVERED", "CODES", "TO DO"}}, 0
@@ -58,6 +58,9 @@ func printReport(rows []wire.ReportRow) error {
 		}
 		if len(row.ToDo) > 0 {
 			waiting++
+		}
+		if len(row.Exceptions) > 0 {
+			row.State += " (" + strings.Join(row.Exceptions, "; ") + ")"
 		}
 		table = append(table, []string{
 			row.User, row.State, required, strconv.Itoa(row.Logins), strconv.Itoa(row.Asked), strconv.Itoa(row.Refused),
@@ -90,7 +93,7 @@ func writeMetrics(w io.Writer, rows []wire.ReportRow) error {
 		{"recent_logins", "Its latest logins, up to 50.", func(r *wire.ReportRow) int64 { return int64(r.Logins) }},
 		{"recent_logins_asked", "Those that were asked for more typing, or would have been.", func(r *wire.ReportRow) int64 { return int64(r.Asked) }},
 		{"recent_logins_refused", "Those that were refused, or would have been.", func(r *wire.ReportRow) int64 { return int64(r.Refused) }},
-		{"recent_logins_recovered", "Those that took a code, a grant or another factor.", func(r *wire.ReportRow) int64 { return int64(r.Recovered) }},
+		{"recent_logins_recovered", "Those that took a code or another factor.", func(r *wire.ReportRow) int64 { return int64(r.Recovered) }},
 		{"recovery_codes", "Its unused recovery codes.", func(r *wire.ReportRow) int64 { return int64(r.CodesLeft) }},
 		{"tasks", "How many things need doing.", func(r *wire.ReportRow) int64 { return int64(len(r.ToDo)) }},
 	} {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"keyrhythm/account"
 	"keyrhythm/cli/chart"
 	"keyrhythm/internal/hint"
 	"keyrhythm/internal/wire"
@@ -52,12 +53,18 @@ func listCommand() *cobra.Command {
 			case asJSON:
 				return printJSON(summaries)
 			case len(summaries) == 0:
-				fmt.Println(`No profile to show. "sudo keyrhythm enroll USER" makes one.`)
+				fmt.Println(`No profile to show. "keyrhythm setup" makes one.`)
 				return nil
 			}
-			rows := [][]string{{"USER", "STATE", "ENTRIES", "REJECTIONS", "LAST SEEN"}}
+			rows := [][]string{{"USER", "STATE", "ENTRIES", "REJECTIONS", "LAST SEEN", "GRANT", "EXCEPT"}}
 			for _, s := range summaries {
-				rows = append(rows, []string{s.User, s.State, fmt.Sprint(s.Entries), fmt.Sprint(s.Rejections), when(s.LastSeen)})
+				grant := ""
+				if s.GrantCodes > 0 {
+					grant = fmt.Sprintf("%d out until %s", s.GrantCodes, when(s.GrantUntil))
+				}
+				rows = append(rows, []string{
+					s.User, s.State, fmt.Sprint(s.Entries), fmt.Sprint(s.Rejections), when(s.LastSeen), grant, strings.Join(s.Exceptions, "; "),
+				})
 			}
 			return printTable(rows)
 		},
@@ -95,7 +102,7 @@ func printStatus(status wire.Status) error {
 		lately = fmt.Sprintf("%d of the last %d tries were rejected, or would have been (%.0f%%)",
 			status.Rejected, status.Judged, 100*float64(status.Rejected)/float64(status.Judged))
 	}
-	phrase := `none; "keyrhythm phrase" adds one`
+	phrase := "none"
 	if status.HasPhrase {
 		phrase = "asked for " + strings.ReplaceAll(status.PhraseUse, "-", " ")
 	}
@@ -115,6 +122,12 @@ func printStatus(status wire.Status) error {
 	}
 	if status.Problem != "" {
 		rows = append(rows, []string{"problem", status.Problem})
+	}
+	for _, change := range status.Changes {
+		rows = append(rows, []string{"changed", change})
+	}
+	for _, task := range status.ToDo {
+		rows = append(rows, []string{"to do", account.Task(task).Instruction()})
 	}
 	var points []chart.Point
 	for _, d := range status.Recent {

@@ -180,13 +180,12 @@ func (t *tryout) logins() error {
 		if c.read(c.label+": ", policy.Password); len(c.evidence.Samples) == 0 {
 			return c.err
 		}
-		login := policy.Login{Policy: t.policy, CanAsk: true, CanTime: true}
-		step := login.Run(&c)
+		d := policy.Login{Policy: t.policy, CanAsk: true}.Run(&c)
 		switch {
 		case c.err != nil:
 			return c.err
-		case step.Action == policy.Accept:
-			t.policy.Teach(&t.profile, nil, login.Samples())
+		case d.Action == policy.Accept:
+			t.policy.Teach(&t.profile, d.Learn)
 			t.say(chart.Green, "  ✓ Accepted.")
 		default:
 			t.say(chart.Red, "  ✗ Rejected.")
@@ -203,20 +202,20 @@ type tryConversation struct {
 	err      error
 }
 
-func (c *tryConversation) Consider(decide func(policy.Standing, policy.Evidence) policy.Step) policy.Step {
-	step := decide(policy.Standing{Profile: &c.profile, Streaks: &c.streaks, RightPassword: true}, c.evidence)
-	if step.Verdict != nil {
-		c.draw(c.evidence.Samples[0], *step.Verdict)
+func (c *tryConversation) Consider(decide func(policy.Facts, policy.Evidence) policy.Decision) policy.Decision {
+	d := decide(policy.Facts{Profile: &c.profile, Streaks: c.streaks, SealOpened: true, CanTime: true, Learns: true}, c.evidence)
+	if c.streaks = d.Streaks; d.Verdict != nil {
+		c.draw(c.evidence.Samples[0], *d.Verdict)
 	}
-	return step
+	return d
 }
 
-func (c *tryConversation) Ask(step policy.Step) {
-	switch step.Request {
+func (c *tryConversation) Ask(d policy.Decision) {
+	switch d.Request {
 	case policy.ForPhrase:
 		c.say(chart.Bold, "  To confirm that it is you, type: "+c.phrase)
 		c.read("  Phrase (Enter gives up): ", policy.Phrase)
-	case policy.ForPassword:
+	case policy.ForPassword, policy.ForPasswordOrCode:
 		c.read("  Password again (Enter gives up): ", policy.Password)
 	default:
 		c.say(chart.Faint, "  A real login would now take only a recovery code.")

@@ -81,7 +81,12 @@ func TestTry(t *testing.T) {
 			tries++
 			session.Expect(fmt.Sprintf("Login %d: ", tries))
 			session.Type(password, entry)
-			return session.Expect("the limit is") + session.Expect("ed.")
+			shown := session.Expect("the limit is") + session.Expect("\n  ")
+			if !strings.Contains(shown, "That is your rhythm") {
+				session.Expect("(Enter gives up): ")
+				session.Send("\r")
+			}
+			return shown + session.Expect("ed.")
 		}
 		for !strings.Contains(judge(owner()), "✓ Accepted") {
 			if tries == 5 {

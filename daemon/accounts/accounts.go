@@ -1,4 +1,4 @@
-// Package accounts keeps each account's record, marker, codes and grant in step.
+// Package accounts keeps each account's record, marker and codes in step.
 // All access is through With, which holds the account for the length of a function.
 package accounts
 
@@ -11,12 +11,14 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"keyrhythm/account"
 	"keyrhythm/capture"
 	"keyrhythm/daemon/journal"
 	"keyrhythm/internal/clock"
 	"keyrhythm/internal/config"
+	"keyrhythm/internal/groups"
 	"keyrhythm/internal/hint"
 	"keyrhythm/internal/paths"
 	"keyrhythm/profile"
@@ -31,7 +33,7 @@ type Accounts struct {
 	Markers    profile.Markers
 	Codes      *profile.Codes
 	Escrow     *profile.Codes // the administrator's second set
-	Grants     profile.Grants
+	Grants     *profile.Codes // root's, which last a day
 	PhraseKeys profile.PhraseKeys
 
 	root      paths.Root
@@ -40,7 +42,13 @@ type Accounts struct {
 	locks     locks
 	enrolling atomic.Int32
 	listening sync.Mutex
-	mending   mending
+
+	rejections                             profile.Rejections
+	staleMarkers, damagedMarkers, loosened accountSet
+
+	timersMu  sync.Mutex
+	timers    map[account.Identity]*time.Timer // of accounts that are to be looked at again
+	grantEnds map[int64]time.Duration          // as uptime, by when each was issued
 }
 
 // Open opens the daemon's state. A bad configuration or a damaged store is
@@ -48,19 +56,25 @@ type Accounts struct {
 func Open(root paths.Root, clock clock.Clock, keyboards *capture.Capture) *Accounts {
 	// systemd makes the folder on a real system. If this fails, so does the store, with the cause.
 	_ = os.MkdirAll(root.State(), 0o711)
-	in := func(name string) string { return filepath.Join(root.State(), name) }
-	a := &Accounts{
-		Clock: clock, Capture: keyboards, root: root,
-		Store: profile.OpenStore(in("profiles.db")), Markers: profile.OpenMarkers(in("markers")),
-		Codes: profile.OpenCodes(in("codes")), Escrow: profile.OpenCodes(in("escrow")),
-		Grants: profile.OpenGrants(in("grants")), PhraseKeys: profile.OpenPhraseKeys(in("phrase-keys")),
-	}
+	a := &Accounts{Clock: clock, Capture: keyboards, root: root, timers: map[account.Identity]*time.Timer{}, grantEnds: map[int64]time.Duration{}}
+	a.Store, a.Markers = profile.OpenStore(a.path("profiles.db")), profile.OpenMarkers(a.path("markers"))
+	a.Codes, a.Escrow = profile.OpenCodes(a.path("codes"), profile.SetSize), profile.OpenCodes(a.path("escrow"), profile.SetSize)
+	a.Grants = profile.OpenCodes(a.path("grant-codes"), grantCodes)
+	a.PhraseKeys, a.rejections = profile.OpenPhraseKeys(a.path("phrase-keys")), profile.OpenRejections(a.path("rejections"))
 	journal.Fault(a.Store.Err())
 	a.loadLastGood()
 	a.loadSettings()
+	for _, name := range a.rejections.Names() {
+		if record, err := a.Store.Get(name); err == nil {
+			a.rejections.Restore(name, &record.Streaks)
+			a.keep(record)
+		}
+	}
 	a.listenIfNeeded()
 	return a
 }
+
+func (a *Accounts) path(name string) string { return filepath.Join(a.root.State(), name) }
 
 // Close waits for what is being saved, and closes the store.
 func (a *Accounts) Close() {
@@ -137,17 +151,20 @@ func (a *Accounts) CheckUnclaimed(id, owner account.Identity) error {
 		if other != owner {
 			return hint.New(
 				fmt.Sprintf("%s (uid %d) clashes with the profile of %s (uid %d)", id.Name, id.UID, other.Name, other.UID),
-				fmt.Sprintf(`if they are one person, run "sudo keyrhythm unlock %s"; if not, "sudo keyrhythm delete %s"`, id.Name, other.Name))
+				fmt.Sprintf(`if they are one person, one login moves the profile; if not, run "sudo keyrhythm delete %s"`, other.Name))
 		}
 	}
 	return nil
 }
 
+// Gone reports whether the system is known no longer to have an account of this name and uid.
+func Gone(id account.Identity) bool {
+	_, uid, err := groups.User(id.Name)
+	return err == nil && uid != id.UID || err != nil && !errors.Is(err, groups.ErrTimeout)
+}
+
 // Rename moves an enrollment to its account's present name and uid.
 func (a *Accounts) Rename(from, to account.Identity) error {
-	if !to.Valid() {
-		return hint.New(fmt.Sprintf("there is no account %q", to.Name), "name the account as it is called now")
-	}
 	defer a.locks.lock(from.Name, to.Name)()
 	old := a.load(from)
 	if err := errors.Join(old.Readable(), a.CheckUnclaimed(to, from)); err != nil {

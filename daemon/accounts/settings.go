@@ -1,9 +1,7 @@
 package accounts
 
 import (
-	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"keyrhythm/account"
@@ -15,6 +13,9 @@ import (
 	"keyrhythm/policy"
 	"keyrhythm/profile"
 )
+
+// lastGood holds the settings that the markers were last written under.
+const lastGood = "last-good.toml"
 
 // Settings is the configuration in force.
 type Settings struct {
@@ -31,10 +32,8 @@ func (s *Settings) Policy() policy.Policy {
 // Settings returns the configuration in force.
 func (a *Accounts) Settings() *Settings { return a.settings.Load() }
 
-func (a *Accounts) lastGoodPath() string { return filepath.Join(a.root.State(), "last-good.toml") }
-
 func (a *Accounts) loadLastGood() {
-	saved, err := config.LoadSaved(a.lastGoodPath())
+	saved, err := config.LoadSaved(a.path(lastGood))
 	if err != nil {
 		saved = config.Default()
 	}
@@ -55,7 +54,7 @@ func (a *Accounts) loadSettings() {
 
 func (a *Accounts) markApplied(settings *Settings) {
 	a.applied.Store(&settings.Config)
-	journal.Fault(profile.ReplaceFile(a.lastGoodPath(), settings.Format()))
+	journal.Fault(profile.ReplaceFile(a.path(lastGood), settings.Format()))
 }
 
 // Reload applies the configuration files anew.
@@ -73,25 +72,16 @@ func (a *Accounts) GroupsOf(name string, before []string) ([]string, error) {
 }
 
 // RefreshGroups follows a change of membership. While the directory does not answer, the old groups stand.
-func (a *Accounts) RefreshGroups(id account.Identity, before []string) error {
-	member, err := a.GroupsOf(id.Name, before)
-	if err != nil || slices.Equal(member, before) {
-		return err
-	}
-	journal.Fault(a.With(id, func(h *Held) error {
-		return h.Commit(func(record *profile.Record) error {
-			record.Groups = member
+func (a *Accounts) RefreshGroups(id account.Identity, before []string) {
+	if member, err := a.GroupsOf(id.Name, before); err == nil && !slices.Equal(member, before) {
+		_ = a.With(id, func(h *LockedAccount) error {
+			h.Update(func(record *profile.Record) bool { return setGroups(record, member) })
 			return nil
 		})
-	}))
-	return nil
+	}
 }
 
-func (a *Accounts) refreshAllGroups(summaries []profile.Summary) {
-	for i := range summaries {
-		if err := a.RefreshGroups(summaries[i].Identity, summaries[i].Groups); errors.Is(err, groups.ErrTimeout) {
-			journal.Fault(err)
-			return // each account's next login tries again
-		}
-	}
+func setGroups(record *profile.Record, member []string) (changed bool) {
+	changed, record.Groups = !slices.Equal(record.Groups, member), member
+	return changed
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"keyrhythm/account"
@@ -15,9 +14,7 @@ import (
 	"keyrhythm/profile"
 )
 
-func at(moment time.Time) string { return moment.Local().Format(login.TimeLayout) }
-
-var obstacles = map[account.Obstacle]string{
+var notReady = map[account.NotReadyReason]string{
 	account.NotTyped:     "the password is pasted, or never typed at this machine's keyboard",
 	account.Shared:       "it looks as if two people type this password",
 	account.TooFewLogins: "there have been too few logins at the keyboard",
@@ -26,55 +23,56 @@ var obstacles = map[account.Obstacle]string{
 }
 
 // describe is the state with what it means for the next login.
-func (r *request) describe(h *accounts.Held) string {
+func (r *request) describe(h *accounts.LockedAccount) string {
 	text := describeState(h)
 	if h.Record != nil {
 		if deadline, required := h.Record.Deadline(h.Settings()); required && h.Now.Before(deadline) {
-			text += "; it must be enrolled by " + at(deadline)
+			text += "; it must be enrolled by " + login.At(deadline)
 		}
 	}
-	if grant := r.accounts.Grants.Get(h.Name); grant.Open(h.Now) && h.Marker.State(h.Now) == account.Enforced {
-		login := "one login"
-		if !grant.Untouched() {
-			login = "a grant has been used with a password that the profile does not know, and one login with another"
-		}
-		text += fmt.Sprintf(", but %s before %s needs only the password", login, at(time.Unix(grant.Until, 0)))
+	if left, until := h.Grant(); left > 0 {
+		text += fmt.Sprintf("; root has granted %s, good until %s", login.Plural(left, "code"), login.At(until))
 	}
-	for _, service := range slices.Sorted(maps.Keys(h.Marker.Services)) {
-		text += fmt.Sprintf("; %s at %s", enforcementWords[h.Marker.Services[service].At(h.Now)], service)
+	for _, exception := range r.listingOf(h).exceptions {
+		text += "; " + exception
 	}
-	if h.Record != nil && h.Marker.State(h.Now) == account.Enforced {
-		text += r.describeWaivers(h.Record)
-	}
-	if r.accounts.Disabled() {
+	if r.Accounts.Disabled() {
 		return "disabled, since /etc/keyrhythm/disabled exists; without it: " + text
 	}
 	return text
 }
 
-func (r *request) describeWaivers(record *profile.Record) (text string) {
-	settings := r.accounts.Settings()
-	words := map[config.Remote]string{config.Skip: "not checked", config.Verify: "checked", config.Deny: "refused"}
-	usual := settings.Remote.For(record.Name, record.Groups, "")
+// exceptions lists where an account is not treated as its state says.
+func (r *request) exceptions(s *profile.Summary, marker account.Marker, now time.Time) (list []string) {
+	for _, service := range slices.Sorted(maps.Keys(marker.Services)) {
+		list = append(list, enforcementWords[marker.Services[service].At(now)]+" at "+service)
+	}
+	if marker.Strictest(now).At(now) != account.Enforce {
+		return list
+	}
+	settings := r.Accounts.Settings()
+	usual := settings.Remote.For(s.Name, s.Groups, "")
 	if usual != config.Verify {
-		text += "; " + words[usual] + " when remote"
+		list = append(list, remoteWords[usual]+" when remote")
 	}
 	for _, service := range slices.Sorted(maps.Keys(settings.Remote.Service)) {
-		if rule := settings.Remote.For(record.Name, record.Groups, service); rule != usual {
-			text += fmt.Sprintf("; %s at %s when remote", words[rule], service)
+		if rule := settings.Remote.For(s.Name, s.Groups, service); rule != usual {
+			list = append(list, remoteWords[rule]+" at "+service+" when remote")
 		}
 	}
 	if settings.WithoutPassword == config.SkipCheck {
-		text += "; not checked where no password is asked for"
+		list = append(list, "not checked where no password is asked for")
 	}
-	return text
+	return list
 }
+
+var remoteWords = map[config.Remote]string{config.Skip: "not checked", config.Verify: "checked", config.Deny: "refused"}
 
 var enforcementWords = map[account.Enforcement]string{
 	account.Exempt: "not checked", account.Observe: "observed", account.Converse: "observed", account.Enforce: "enforced",
 }
 
-func describeState(h *accounts.Held) string {
+func describeState(h *accounts.LockedAccount) string {
 	record := h.Record
 	switch state := h.State(); {
 	case state == account.Damaged:
@@ -82,11 +80,15 @@ func describeState(h *accounts.Held) string {
 	case h.MarkerIsStale():
 		return string(state) + ", since the disk would not take the change that enforces it"
 	case state == account.Learning:
-		return "learning from logins, and refusing none; not ready, since " + obstacles[record.Progress.Obstacle()]
+		return "learning from logins, and refusing none; not ready, since " + notReady[record.Progress.NotReadyReason()]
 	case state == account.Ready:
-		return "ready, so the next login that matches is asked to finish enrolling"
+		return `ready, and refusing no login until "keyrhythm setup" has finished it`
+	case state == account.Overdue && record.LastDayIsLeft(h.Settings(), h.Now):
+		return "overdue, but its next login starts one last day"
+	case state == account.Overdue && record.Stage == account.StageLearning && !record.Learned():
+		return `overdue, so it cannot log in until root runs "keyrhythm grant"`
 	case state == account.Overdue:
-		return "overdue, so it must finish enrolling to log in"
+		return "overdue, so its typing is enforced as far as it is known"
 	case state == account.Trial && record.TrialPath == policy.Terminal:
 		return `on trial: nothing is refused until sudo or "keyrhythm ssh" has passed once at a terminal`
 	case state == account.Trial:
@@ -96,8 +98,8 @@ func describeState(h *accounts.Held) string {
 	case state == account.Observed:
 		return "observed, so logins are scored but never refused"
 	case state == account.Paused:
-		return "paused until " + at(record.PausedUntil)
-	case state == account.Locked:
+		return "paused until " + login.At(record.PausedUntil)
+	case record.Streaks[policy.Keyboard].Locked && record.Streaks[policy.Terminal].Locked:
 		return `locked, until a recovery code or "keyrhythm unlock"`
 	case record.Streaks[policy.Keyboard].Locked:
 		return `enforced, and locked at the keyboard until a recovery code there or "keyrhythm unlock"`
@@ -110,22 +112,21 @@ func describeState(h *accounts.Held) string {
 }
 
 // toDo is what an administrator should do about an account, most pressing first.
-func toDo(s *profile.Summary, state account.State, codesLeft int) (tasks []string) {
+func (r *request) toDo(l listed) (tasks []string) {
 	add := func(needed bool, task string) {
 		if needed {
 			tasks = append(tasks, task)
 		}
 	}
-	confirmed := s.Stage == account.StageConfirmed
-	doubtful := strings.Count(s.Lately, string(profile.Refused)) + strings.Count(s.Lately, string(profile.Recovered))
-	add(state == account.Overdue, `must finish enrolling at the next login; "keyrhythm grant" gives more time`)
-	add(s.Streaks[policy.Keyboard].Locked || s.Streaks[policy.Terminal].Locked, `locked: find out who typed, and run "keyrhythm unlock"`)
-	add(s.Stage == account.StageLearning && state != account.Ready && s.Progress.Obstacle() != "", "not ready: "+obstacles[s.Progress.Obstacle()])
-	add(state == account.Ready, "finish enrolling at the next login")
-	add(s.Stage == account.StageTrial, "log in once, to confirm the enrollment")
-	add(confirmed && s.PasswordChanged, "the password has changed: the next login needs the phrase, the previous password or a code")
-	add(confirmed && codesLeft <= 2, `few recovery codes: run "keyrhythm recovery"`)
-	add(confirmed && !s.HasPhrase, `no phrase: run "keyrhythm phrase"`)
-	add(confirmed && len(s.Lately) >= 10 && 5*doubtful > len(s.Lately), `often rejected: look at "keyrhythm status"`)
+	add(l.state == account.Overdue, `overdue: "keyrhythm grant" gives more time`)
+	add(l.Streaks.Locked(), `locked: find out who typed, and run "keyrhythm unlock"`)
+	add(l.Stage == account.StageLearning && !l.Learned(), "not ready: "+notReady[l.Progress.NotReadyReason()])
+	for _, task := range r.Accounts.Tasks(l.Summary) {
+		add(task != account.EnrollTask, task.Instruction())
+	}
+	logins := len(l.RecentOutcomes)
+	doubtful := l.Stage == account.StageConfirmed && logins >= 10 && 5*(l.Counted(policy.Refused)+l.Counted(policy.Recovered)) > logins
+	add(doubtful && l.state == account.Observed, `enforcing would lock the owner out: "keyrhythm setup" learns the typing again`)
+	add(doubtful && l.state != account.Observed, `often rejected: look at "keyrhythm status"`)
 	return tasks
 }

@@ -16,14 +16,14 @@ func (r *request) export() error {
 		return err
 	}
 	if len(all) == 0 && !r.Everyone {
-		return accounts.NotEnrolled(caller.Printable(r.target.Name))
+		return accounts.NotEnrolled(caller.Printable(r.Target.Name))
 	}
-	out := bufio.NewWriterSize(r.conn, 1<<16)
+	out := bufio.NewWriterSize(r.Conn, 1<<16)
 	for _, l := range all {
 		backup := wire.Backup{User: l.Name, UID: l.UID} // with no profile if it is damaged
-		_ = r.accounts.With(l.Identity, func(h *accounts.Held) error {
+		_ = r.Accounts.With(l.Identity, func(h *accounts.LockedAccount) error {
 			if h.Record != nil {
-				backup.Profile = profile.Backup{Record: h.Record, Codes: r.accounts.Codes.Get(h.Name), Escrow: r.accounts.Escrow.Get(h.Name)}.Encode()
+				backup.Profile = profile.Backup{Record: h.Record, Codes: r.Accounts.Codes.Get(h.Name), Escrow: r.Accounts.Escrow.Get(h.Name)}.Encode()
 			}
 			return nil
 		})
@@ -35,8 +35,8 @@ func (r *request) export() error {
 		return err
 	}
 	if r.Everyone {
-		r.target.Name = ""
+		r.Target.Name = ""
 	}
-	r.logAction(r.target.Name, login.Plural(len(all), "account"))
+	r.Log(r.Target.Name, login.Plural(len(all), "account"))
 	return nil
 }

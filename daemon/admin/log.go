@@ -13,7 +13,7 @@ import (
 func (r *request) decisionsOf(record *profile.Record) []wire.Decision {
 	decisions := []wire.Decision{}
 	for _, d := range record.Decisions() {
-		if d.Uncounted && !r.caller.Root {
+		if d.Uncounted && !r.Caller.Root {
 			d.Verdict, d.Reason, d.Score, d.Combined, d.Threshold = string(wire.Skipped), "not-enforced", nil, nil, nil
 		}
 		decisions = append(decisions, wire.Decision{
@@ -31,11 +31,11 @@ func (r *request) log() error {
 		return err
 	}
 	if len(all) == 0 && !r.Everyone {
-		return accounts.NotEnrolled(caller.Printable(r.target.Name))
+		return accounts.NotEnrolled(caller.Printable(r.Target.Name))
 	}
 	var since time.Time
 	if r.Duration > 0 {
-		since = r.accounts.Clock.Now().Add(-r.Duration)
+		since = r.Accounts.Clock.Now().Add(-r.Duration)
 	}
 	wanted := min(max(r.Count, 1), wire.LongestLog)
 	slices.SortFunc(all, func(a, b listed) int { return b.LastSeen.Compare(a.LastSeen) })
@@ -51,7 +51,7 @@ func (r *request) log() error {
 		if r.Everyone && !l.LastSeen.After(since) {
 			break
 		}
-		_ = r.accounts.With(l.Identity, func(h *accounts.Held) error {
+		_ = r.Accounts.With(l.Identity, func(h *accounts.LockedAccount) error {
 			if h.Record != nil {
 				decisions = append(decisions, slices.DeleteFunc(r.decisionsOf(h.Record), func(d wire.Decision) bool { return d.At.Before(since) })...)
 			}
@@ -62,5 +62,5 @@ func (r *request) log() error {
 		}
 	}
 	trim()
-	return wire.WriteData(r.conn, decisions)
+	return wire.WriteData(r.Conn, decisions)
 }

@@ -15,25 +15,24 @@ import (
 )
 
 // edit changes a record, and says how the account then stands.
-func (r *request) edit(h *accounts.Held, detail string, change func(*profile.Record)) error {
+func (r *request) edit(h *accounts.LockedAccount, detail string, change func(*profile.Record)) error {
 	err := h.Commit(func(record *profile.Record) error {
 		record.Changed = h.Now
 		change(record)
 		return nil
 	})
 	if err == nil {
-		r.logAction(h.Name, detail)
-		r.conn.Say(h.Name + ": " + r.describe(h))
+		r.Log(h.Name, detail)
+		r.Say(h.Name + ": " + r.describe(h))
 	}
 	return err
 }
 
 func (r *request) editAs(action account.Action, detail string, change func(*profile.Record, time.Time)) error {
-	right, err := r.authorize(action, false)
-	if err != nil {
+	if err := r.Authorize(action); err != nil {
 		return err
 	}
-	return r.withRight(right, func(h *accounts.Held) error {
+	return r.WithProof(func(h *accounts.LockedAccount) error {
 		return r.edit(h, detail, func(record *profile.Record) { change(record, h.Now) })
 	})
 }
@@ -42,7 +41,10 @@ func (r *request) pause() error {
 	if r.Duration < time.Second || r.Duration > account.LongestPause {
 		return hint.New("a pause lasts from 1s to 90d", `for longer, run "sudo keyrhythm set USER --mode observe"`)
 	}
-	return r.editAs(account.PauseCheck, r.Duration.String(), func(record *profile.Record, now time.Time) { record.Pause(now.Add(r.Duration)) })
+	return r.editAs(account.PauseCheck, r.Duration.String(), func(record *profile.Record, now time.Time) {
+		record.Pause(now.Add(r.Duration))
+		record.Tell("The check of your typing was paused", now)
+	})
 }
 
 func (r *request) resume() error {
@@ -50,58 +52,38 @@ func (r *request) resume() error {
 }
 
 func (r *request) delete() error {
-	right, err := r.authorize(account.Delete, false)
-	if err != nil {
+	if err := r.Authorize(account.Delete); err != nil {
 		return err
 	}
-	return r.withRight(right, func(h *accounts.Held) error {
+	return r.WithProof(func(h *accounts.LockedAccount) error {
 		switch err := h.Remove(); {
-		case err != nil && r.accounts.Store.OpenErr() != nil && !h.Enrolled:
-			r.conn.Say("the account is no longer checked, but its record stays in the damaged store")
+		case err != nil && r.Accounts.Store.OpenErr() != nil && !h.Enrolled:
+			r.Say("the account is no longer checked, but its record stays in the damaged store")
 		case err != nil:
 			return err
 		default:
-			r.conn.Say(h.Name + " is no longer enrolled")
+			r.Say(h.Name + " is no longer enrolled")
 		}
-		r.logAction(h.Name, "")
+		r.Log(h.Name, "")
 		return nil
 	})
 }
 
-// unlock also ties a profile to its account's present name and uid.
+// unlock also ties a profile to its account's present uid.
 func (r *request) unlock() error {
-	if found := r.accounts.Find(r.target); len(found) > 0 && found[0] != r.target && r.target.UID != account.NoUID {
-		if err := r.accounts.Rename(found[0], r.target); err != nil {
+	if found := r.Accounts.Find(r.Target); len(found) > 0 && found[0].Name == r.Target.Name && found[0] != r.Target && r.Target.Valid() {
+		if err := r.Accounts.Rename(found[0], r.Target); err != nil {
 			return err
 		}
 	}
-	return r.with(func(h *accounts.Held) error {
-		r.logins.Forgive(h.Name)
+	return r.With(func(h *accounts.LockedAccount) error {
+		r.Logins.Forgive(h.Name)
 		return r.edit(h, "", (*profile.Record).Unlock)
 	})
 }
 
-// grant admits one login or, for an account that has yet to finish enrolling, gives it more time.
-func (r *request) grant() error {
-	return r.with(func(h *accounts.Held) error {
-		r.logins.Forgive(h.Name)
-		if h.Record != nil && h.Record.Stage != account.StageConfirmed {
-			if _, required := h.Record.Deadline(h.Settings()); !required {
-				return hint.New(h.Name+" has not finished enrolling, so the password alone logs in", "there is nothing to grant")
-			}
-			return r.edit(h, "grace extended", func(record *profile.Record) { record.ExtendGrace(h.Settings(), h.Now) })
-		}
-		if err := r.accounts.Grants.Issue(h.Name, h.Now.Add(profile.GrantPeriod)); err != nil {
-			return err
-		}
-		r.logAction(h.Name, "")
-		r.conn.Say(h.Name + ": " + r.describe(h))
-		return nil
-	})
-}
-
 func (r *request) set() error {
-	return r.with(func(h *accounts.Held) error {
+	return r.With(func(h *accounts.LockedAccount) error {
 		if err := h.Readable(); err != nil {
 			return err
 		}
@@ -117,12 +99,12 @@ func (r *request) set() error {
 			detail := fmt.Sprintf("mode=%s strictness=%s phrase=%s", r.Mode, r.Strictness, r.Phrase)
 			err = r.edit(h, detail, func(record *profile.Record) { record.Overrides = wanted })
 		} else {
-			r.conn.Say(h.Name + ": " + r.describe(h))
+			r.Say(h.Name + ": " + r.describe(h))
 		}
 		if err != nil {
 			return err
 		}
-		return wire.WriteData(r.conn, wire.Changed{Changed: changed})
+		return wire.WriteData(r.Conn, wire.Changed{Changed: changed})
 	})
 }
 

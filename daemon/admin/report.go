@@ -3,13 +3,12 @@ package admin
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"keyrhythm/account"
 	"keyrhythm/internal/config"
 	"keyrhythm/internal/groups"
 	"keyrhythm/internal/wire"
-	"keyrhythm/profile"
+	"keyrhythm/policy"
 )
 
 func (r *request) report() error {
@@ -18,32 +17,31 @@ func (r *request) report() error {
 	if err != nil {
 		return err
 	}
-	settings, disabled := r.accounts.Settings(), r.accounts.Disabled()
+	settings, disabled := r.Accounts.Settings(), r.Accounts.Disabled()
 	rows := make([]wire.ReportRow, len(all))
 	for i, l := range all {
-		own, codes := settings.For(l.Name, l.Groups), r.accounts.Codes.Get(l.Name)
-		outcomes := func(outcome profile.Outcome) int { return strings.Count(l.Lately, string(outcome)) }
+		own, codes := settings.For(l.Name, l.Groups), r.Accounts.Codes.Get(l.Name)
 		rows[i] = wire.ReportRow{
 			User: l.Name, State: summaryOf(l, disabled).State, Required: l.Required(own), HasPhrase: l.HasPhrase,
-			Logins: len(l.Lately), Asked: outcomes(profile.AskedForMore), Refused: outcomes(profile.Refused), Recovered: outcomes(profile.Recovered),
-			CodesLeft: codes.Left(), ToDo: toDo(l.Summary, l.state, codes.Left()),
+			Logins: len(l.RecentOutcomes), Asked: l.Counted(policy.AskedForMore), Refused: l.Counted(policy.Refused), Recovered: l.Counted(policy.Recovered),
+			CodesLeft: codes.Left(), ToDo: r.toDo(l), Exceptions: l.exceptions,
 		}
 		if rows[i].Deadline, _ = l.Deadline(own); l.state == account.Damaged {
 			rows[i].ToDo = []string{`import a backup, or run "keyrhythm enroll"`}
 		}
 	}
 	rows = append(rows, r.unseenMembers(all)...)
-	return wire.WriteRows(r.conn, rows)
+	return wire.WriteRows(r.Conn, rows)
 }
 
 // unseenMembers lists those whom the configuration wants enrolled, but who have not logged in since.
 func (r *request) unseenMembers(enrolled []listed) (rows []wire.ReportRow) {
-	settings, seen := r.accounts.Settings(), map[string]bool{}
+	settings, seen := r.Accounts.Settings(), map[string]bool{}
 	for i, members := range []config.Members{settings.Require, settings.AutoEnroll} {
 		users, named := members.Split()
 		inGroups, err := groups.Members(named)
 		if err != nil {
-			r.conn.Say("some members may be missing from the report: " + err.Error())
+			r.Say("some members may be missing from the report: " + err.Error())
 		}
 		for _, name := range append(users, inGroups...) {
 			_, found := slices.BinarySearchFunc(enrolled, name, func(l listed, name string) int { return cmp.Compare(l.Name, name) })

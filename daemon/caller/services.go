@@ -34,10 +34,6 @@ func (c *Caller) CanAsk() bool {
 	return !slices.Contains([]string{"sddm", "plasmalogin", "i3lock", "swaylock"}, c.Service)
 }
 
-// CanOffer reports whether a person can read an offer of several lines, and skip it with Enter.
-// GNOME's polkit dialog sends no empty answer, and cancelling it undoes the login.
-func (c *Caller) CanOffer() bool { return c.CanAsk() && c.Service != polkit && !c.ShowsOnlyPrompt() }
-
 // ShowsOnlyPrompt is true of xsecurelock, which shows a message for a second and a prompt on one
 // line. Each distribution gives it another service name, so it is known by the host that it claims.
 func (c *Caller) ShowsOnlyPrompt() bool { return !c.PeerIsRoot && c.RemoteHost == "localhost" }

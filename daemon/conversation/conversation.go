@@ -70,6 +70,9 @@ func (c *Conn) Greet(identify func(*wire.Hello) caller.Caller) error {
 	return err
 }
 
+// IsCommand reports whether the peer is the CLI, and not the module.
+func (c *Conn) IsCommand() bool { return c.Hello.Operation == wire.OpCommand }
+
 // WipeLater has a secret zeroed when the conversation ends.
 func (c *Conn) WipeLater(secret []byte) { c.secrets = append(c.secrets, secret) }
 

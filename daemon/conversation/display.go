@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"keyrhythm/internal/wire"
@@ -14,7 +15,14 @@ const longestText = 511 // as in pam/wire.h
 // Say shows a message before the next prompt or the result. Greeters show only
 // the last message that they are sent, so all that wait are sent as one.
 func (c *Conn) Say(text string) {
-	if c.messages = append(c.messages, text); c.Hello.Operation == wire.OpCommand {
+	// An imported profile may hold any text, and the module shows none that has a control character.
+	text = strings.Map(func(r rune) rune {
+		if r != '\n' && unicode.IsControl(r) {
+			return '?'
+		}
+		return r
+	}, text)
+	if c.messages = append(c.messages, text); c.IsCommand() {
 		c.show(false)
 	}
 }

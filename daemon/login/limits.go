@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"keyrhythm/daemon/caller"
+	"keyrhythm/daemon/conversation"
+	"keyrhythm/policy"
 )
 
 // rateLimit allows a burst of tries from each source, and then one every interval.
@@ -19,16 +21,33 @@ type rateLimit struct {
 }
 
 type debt struct {
-	paidAt  time.Duration
-	refused bool
+	paidAt time.Duration
+	last   allowance
 }
 
 func newRateLimit(burst int, interval time.Duration, uptime func() time.Duration) *rateLimit {
 	return &rateLimit{burst: burst, interval: interval, uptime: uptime, debts: map[caller.Source]debt{}}
 }
 
-// take charges one try. Of a run of refusals only the first is worth logging, or a flood would fill the journal.
-func (l *rateLimit) take(from caller.Source) (allowed, repeatedRefusal bool) {
+// allowance is what a rate limit says of a try. Of a run of refusals, only the first is worth logging.
+type allowance uint8
+
+const (
+	allowed allowance = iota
+	refused
+	refusedAgain
+)
+
+// Limit keeps a user who needs no proof from wearing out the disk and the journal.
+func (s *Service) Limit(conn *conversation.Conn) error {
+	if !conn.Caller.Root && s.attempts.take(conn.Caller.Source(conn.Target.Name)) != allowed {
+		return Refusal(policy.TooFast)
+	}
+	return nil
+}
+
+// take charges one try.
+func (l *rateLimit) take(from caller.Source) allowance {
 	const tidyAbove = 4096
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -39,11 +58,11 @@ func (l *rateLimit) take(from caller.Source) (allowed, repeatedRefusal bool) {
 	old := l.debts[from]
 	paidAt := max(old.paidAt, now) + l.interval
 	if paidAt-now > time.Duration(l.burst)*l.interval {
-		l.debts[from] = debt{paidAt: old.paidAt, refused: true}
-		return false, old.refused
+		l.debts[from] = debt{paidAt: old.paidAt, last: min(old.last+1, refusedAgain)}
+		return l.debts[from].last
 	}
 	l.debts[from] = debt{paidAt: paidAt}
-	return true, false
+	return allowed
 }
 
 // refund takes back the charge for a try that succeeded.

@@ -17,87 +17,50 @@ import (
 type Proof struct {
 	Password []byte
 	Key      *profile.Key
+	By       policy.Reason
 }
 
 // Refusal is a reason as the CLI's error.
 func Refusal(reason policy.Reason) error {
-	what, next := Explain(reason)
 	plain := func(sentence string) string {
 		return strings.ToLower(sentence[:1]) + strings.TrimSuffix(sentence[1:], ".")
 	}
-	return hint.New(plain(what), plain(next))
+	return hint.New(plain(Explain(reason)), plain(explanations[reason].next))
 }
 
-// Limit keeps a user who needs no proof from wearing out the disk and the journal.
-func (s *Service) Limit(conn *conversation.Conn) error {
-	if conn.Caller.Root {
-		return nil
-	}
-	if allowed, _ := s.attempts.take(conn.Caller.Source(conn.Target.Name)); !allowed {
-		return Refusal(policy.TooFast)
-	}
-	return nil
-}
-
-// Prove has a user show as much as the permission takes.
-func (s *Service) Prove(conn *conversation.Conn, needed account.Permission) (Proof, error) {
-	a := s.newAttempt(conn, toManage)
+// Prove holds a login's conversation, for a command that wants to take an action.
+func (s *Service) Prove(conn *conversation.Conn, action account.Action) (Proof, error) {
+	a := s.newAttempt(conn)
 	if a == nil {
 		return Proof{}, accounts.NotEnrolled(conn.Target.Name)
 	}
 	defer a.wipe()
-	a.password = conn.Hello.Password
-	var err error
-	switch needed {
-	case account.NeedsLogin:
-		if step := a.runPolicy(policy.Login{CanAsk: true, Candid: true}); step.Action != policy.Accept {
-			why := Refusal(a.lastReason(step))
-			err = hint.New(fmt.Sprintf("you were not recognised, and nothing was changed: %v", why), hint.Of(why, "")+"; or run it with sudo")
-		}
-	case account.NeedsPassword:
-		err = a.provePassword()
-	default:
-		err = s.Limit(conn)
+	a.action, a.enforced = action, true
+	d := a.run(policy.Login{CanAsk: true, Authorizes: true})
+	if d.Action != policy.Accept {
+		why := Refusal(d.Cause)
+		return Proof{}, hint.New(fmt.Sprintf("you were not recognised, and nothing was changed: %v", why), hint.Of(why, "")+"; or run it with sudo")
 	}
-	return Proof{a.password, a.key}, err
-}
-
-func (a *attempt) provePassword() error {
-	if err := a.Limit(a.conn); err != nil {
-		return err
-	}
-	a.obtainPassword()
-	a.deriveKey()
-	return a.unsealed(func(h *accounts.Held, u *accounts.Unsealed) error {
-		if err := h.Readable(); err != nil || u.Opened {
-			return err
-		}
-		return Refusal(policy.WrongPassword)
-	})
+	return Proof{a.password, a.key, d.Reason}, nil
 }
 
 // Test judges one entry. Unless the account refuses nothing or root asks, a rejection counts, or this would be a place to practise.
 func (s *Service) Test(conn *conversation.Conn, counts bool) (verdict wire.Verdict, err error) {
-	a := s.newAttempt(conn, toTest)
+	a := s.newAttempt(conn)
 	if a == nil {
 		return verdict, accounts.NotEnrolled(conn.Target.Name)
 	}
 	defer a.wipe()
-	step := a.runPolicy(policy.Login{Observed: !counts})
-	if step.Verdict == nil {
-		return verdict, Refusal(a.lastReason(step))
+	a.action, a.enforced = account.Test, counts
+	d := a.run(policy.Login{Observed: !counts})
+	if d.Verdict == nil {
+		return verdict, Refusal(d.Cause)
 	}
-	verdict = wire.Verdict{Accepted: step.Action == policy.Accept, Score: step.Verdict.Score, Threshold: step.Verdict.Threshold}
-	if verdict.Accepted {
-		return verdict, nil
-	}
-	verdict.Reason, _ = Explain(step.Reason)
-	switch {
-	case a.locked:
-		what, next := Explain(policy.Locked)
-		verdict.Warning = what + " " + next
-	case counts:
-		verdict.Warning = fmt.Sprintf("That counts as a failed login: %d more in a row will lock the account.", a.streaksBefore.TriesLeft()-1)
+	verdict = wire.Verdict{Accepted: d.Action == policy.Accept, Reason: Explain(d.Reason), Score: d.Verdict.Score, Threshold: d.Verdict.Threshold}
+	if counts && d.Cause == policy.Locked {
+		verdict.Warning = Explain(policy.Locked) + " " + explanations[policy.Locked].next
+	} else if counts && !verdict.Accepted {
+		verdict.Warning = fmt.Sprintf("That counts as a failed login: %d more in a row will lock the account.", d.Streaks.TriesLeft(d.Path))
 	}
 	return verdict, nil
 }

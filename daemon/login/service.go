@@ -1,19 +1,18 @@
-// Package login serves the PAM module. It gathers evidence, hands it to
-// policy.Login, and carries out the result.
+// Package login serves the PAM module. It gathers facts and evidence, hands them
+// to policy.Login, and applies the effects. It enrolls nobody and issues no codes.
 //
-// A login reads in this order: service.go finds the account, attempt.go runs the
-// policy, evidence.go turns keys and answers into evidence, outcome.go records
-// each step, and offers.go is what may follow an accepted login.
+// A login reads in this order: service.go finds the account, attempt.go runs the policy,
+// evidence.go turns keys and answers into evidence, and effects.go applies each decision.
 package login
 
 import (
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"keyrhythm/account"
 	"keyrhythm/daemon/accounts"
-	"keyrhythm/daemon/caller"
 	"keyrhythm/daemon/conversation"
 	"keyrhythm/internal/groups"
 	"keyrhythm/internal/wire"
@@ -30,69 +29,41 @@ type Service struct {
 	rootDerivations, otherDerivations chan struct{}
 	derived                           atomic.Bool
 
-	tries          *expiring[prompt, []policy.Sample]
-	handovers      *expiring[prompt, policy.Path]
-	lockerRefusals *expiring[string, struct{}]
-	screenUnlocks  *expiring[string, struct{}]
-	gettyDeadlines *expiring[int32, time.Time] // by process
+	mu        sync.Mutex
+	handOvers map[string]handOver // the latest of each account
 }
 
-// How long the service remembers things.
-const (
-	retryWindow     = 30 * time.Second // a rejected try is learned only if a pass follows this soon
-	handoverWindow  = 5 * time.Minute
-	refusalWindow   = 10 * time.Minute
-	screenUnlockFor = 2 * time.Minute
-)
-
-// login(1) gives up 60 s after it starts, whatever it is doing. That is a password
-// before the module's first call, and the last prompt must have time to be answered.
-const gettyLimit, gettyBudget = time.Minute, 48 * time.Second
-
-// prompt is a place where a person retries.
-type prompt struct {
-	caller.Source
-	service, tty string
+// handOver is a login that was left to the next module's factor.
+type handOver struct {
+	service string
+	path    policy.Path
+	warned  bool
 }
 
 // New returns a service for the accounts.
 func New(all *accounts.Accounts) *Service {
-	uptime := all.Clock.Uptime
 	return &Service{
-		accounts: all,
-		attempts: newRateLimit(20, 3*time.Second, uptime), codeTries: newRateLimit(5, time.Minute, uptime),
+		accounts: all, handOvers: map[string]handOver{},
+		attempts: newRateLimit(20, 3*time.Second, all.Clock.Uptime), codeTries: newRateLimit(5, time.Minute, all.Clock.Uptime),
 		rootDerivations: make(chan struct{}, 2), otherDerivations: make(chan struct{}, 1),
-		tries:          newExpiring[prompt](retryWindow, uptime, wipeSamples),
-		handovers:      newExpiring[prompt, policy.Path](handoverWindow, uptime, nil),
-		lockerRefusals: newExpiring[string, struct{}](refusalWindow, uptime, nil),
-		screenUnlocks:  newExpiring[string, struct{}](screenUnlockFor, uptime, nil),
-		gettyDeadlines: newExpiring[int32, time.Time](gettyLimit, uptime, nil),
 	}
 }
 
 // Serve answers the PAM module.
 func (s *Service) Serve(conn *conversation.Conn) {
-	operation := conn.Hello.Operation
-	if !conn.Caller.PeerIsRoot && (operation == wire.OpChange || operation == wire.OpFactorPassed) {
-		conn.Finish(wire.Ignore) // only root is believed about what another module has done
-		return
-	}
 	if !conn.Caller.PeerIsRoot && !s.OwnsTarget(conn) {
 		conn.Say("only root can check another account's typing")
 		conn.Finish(wire.Refuse)
 		return
 	}
-	a := s.newAttempt(conn, toLogIn)
-	if a == nil {
+	a := s.newAttempt(conn)
+	if a == nil || !a.isSamePerson() {
 		conn.Finish(wire.Ignore)
 		s.firstSeen(conn)
 		return
 	}
 	defer a.wipe()
-	s.deadline(conn)
-	a.password = conn.Hello.Password
-	a.checked = len(a.password) > 0 && conn.Hello.Flags&wire.Unchecked == 0
-	switch operation {
+	switch conn.Hello.Operation {
 	case wire.OpCheckChange:
 		a.checkChange()
 	case wire.OpChange:
@@ -100,20 +71,8 @@ func (s *Service) Serve(conn *conversation.Conn) {
 	default:
 		a.authenticate()
 	}
-	_ = s.accounts.RefreshGroups(a.owner, a.summary.Groups) // after the reply, since it may be slow
-}
-
-// deadline is when to stop asking a caller for what is optional. At getty the first call starts the clock.
-func (s *Service) deadline(conn *conversation.Conn) time.Time {
-	if conn.Caller.Service != "login" {
-		return time.Now().Add(15 * time.Minute)
-	}
-	deadline, started := s.gettyDeadlines.get(conn.Caller.PID)
-	if !started {
-		deadline = time.Now().Add(gettyBudget)
-		s.gettyDeadlines.put(conn.Caller.PID, deadline)
-	}
-	return deadline
+	conn.Finish(wire.Ignore)
+	s.accounts.RefreshGroups(a.owner, a.summary.Groups) // after the reply, since it may be slow
 }
 
 // OwnsTarget reports whether both the name and the uid asked about are the caller's.
@@ -136,17 +95,30 @@ func (s *Service) OwnsTarget(conn *conversation.Conn) bool {
 	return err == nil && known(account.Identity{Name: name, UID: uid})
 }
 
-// owner picks the enrollment that a login is checked against. Where the name and
-// the uid disagree, an enforced profile wins, as in the module.
-func (s *Service) owner(target account.Identity) (account.Identity, bool) {
-	found := s.accounts.Find(target)
-	if len(found) > 1 && s.accounts.Markers.ByName(found[0].Name).State(s.accounts.Clock.Now()) != account.Enforced {
+// newAttempt returns an attempt on the target's profile, or nil if there is none.
+func (s *Service) newAttempt(conn *conversation.Conn) *attempt {
+	found := s.accounts.Find(conn.Target)
+	if len(found) == 0 {
+		return nil
+	}
+	// Where the name and the uid disagree, an enforced profile wins, as in the module.
+	if len(found) > 1 && !conn.IsCommand() && s.accounts.Markers.ByName(found[0].Name).State(s.accounts.Clock.Now()) != account.Enforced {
 		slices.Reverse(found)
 	}
-	if len(found) == 0 {
-		return account.Identity{}, false
+	a := &attempt{Service: s, conn: conn, caller: &conn.Caller, password: conn.Hello.Password}
+	a.passwordClaimed = len(a.password) > 0 && conn.Hello.Flags&wire.Unchecked == 0 && !conn.IsCommand()
+	if _ = s.accounts.With(found[0], a.takeSnapshot); a.state == account.Unenrolled {
+		return nil
 	}
-	return found[0], true
+	return a
+}
+
+// swapHandOver notes an account's hand-over, and returns the one before.
+func (s *Service) swapHandOver(name string, next handOver) (last handOver) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	last, s.handOvers[name] = s.handOvers[name], next
+	return last
 }
 
 // Derive turns a password into a seal's key, which is wiped with the conversation.
@@ -170,10 +142,4 @@ func (s *Service) TakeDerived() bool { return s.derived.Swap(false) }
 func (s *Service) Forgive(name string) {
 	s.attempts.forgive(name)
 	s.codeTries.forgive(name)
-}
-
-func wipeSamples(samples []policy.Sample) {
-	for _, sample := range samples {
-		sample.Wipe()
-	}
 }

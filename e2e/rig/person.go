@@ -3,7 +3,9 @@
 package rig
 
 import (
+	"runtime"
 	"strings"
+	"syscall"
 	"time"
 
 	"keyrhythm/cli/client"
@@ -22,6 +24,7 @@ type Person struct {
 
 	Phrase     string // answers the prompts for one; with none, an enrollment asks for none
 	NextPhrase func() rhythm.Entry
+	Code       string // answers the prompts for one
 }
 
 // Show ignores a message.
@@ -29,18 +32,14 @@ func (Person) Show(string) {}
 
 // Type types the password or the phrase.
 func (p Person) Type(prompt string) ([]keystroke.Keystroke, error) {
+	if p.Code != "" && strings.Contains(prompt, "ecovery code") {
+		return Keystrokes(p.Code, nil), nil
+	}
 	if strings.Contains(prompt, "Phrase") {
 		p.Password, p.Next, p.Keys = p.Phrase, p.NextPhrase, ""
 	}
 	entry := p.Next()
-	var keys []keystroke.Keystroke
-	var at time.Duration
-	for i, character := range []rune(p.Password + "\n") {
-		for _, b := range []byte(string(character)) {
-			keys = append(keys, keystroke.Keystroke{Byte: b, At: at})
-		}
-		at += time.Duration(float64(entry[i].Gap) * float64(time.Millisecond))
-	}
+	keys := Keystrokes(p.Password, entry)
 	if p.Keyboard == nil {
 		return keys, nil
 	}
@@ -48,6 +47,39 @@ func (p Person) Type(prompt string) ([]keystroke.Keystroke, error) {
 		return keys, p.Keyboard.Type(p.Keys, entry)
 	}
 	return keys, p.Keyboard.Type(p.Password, entry)
+}
+
+// Keystrokes is a line as a terminal would time it. With no entry, it is pasted.
+func Keystrokes(text string, entry rhythm.Entry) (keys []keystroke.Keystroke) {
+	var at time.Duration
+	for i, character := range []rune(text + "\n") {
+		for _, b := range []byte(string(character)) {
+			keys = append(keys, keystroke.Keystroke{Byte: b, At: at})
+		}
+		if entry != nil {
+			at += time.Duration(float64(entry[i].Gap) * float64(time.Millisecond))
+		}
+	}
+	return keys
+}
+
+// As runs use on a thread that has an account's uid, so that the daemon takes a client there for that user's.
+func As(account client.Account, use func() error) error {
+	if account.UID == 0 {
+		return use()
+	}
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	become := func(uid uint32) syscall.Errno {
+		const unchanged = ^uintptr(0)
+		_, _, errno := syscall.RawSyscall(syscall.SYS_SETRESUID, unchanged, uintptr(uid), unchanged)
+		return errno
+	}
+	if errno := become(account.UID); errno != 0 {
+		return errno
+	}
+	defer func() { _ = become(0) }() // the real uid is still root's
+	return use()
 }
 
 // Request is root's command about an account, with a person at the prompts.

@@ -49,6 +49,7 @@ type Rig struct {
 	// SystemAccounts leaves out nss_wrapper, whose look-ups cost what the C library's do not.
 	SystemAccounts bool
 
+	waiting    int      // connections that are open at a prompt
 	writeLimit *uint64  // nil while the disk has room
 	clock      *offsets // nil while the clock is the machine's
 }
@@ -185,7 +186,7 @@ func (r *Rig) Stop(signal syscall.Signal) {
 	if r.Daemon != nil {
 		_ = r.Daemon.Process.Signal(signal)
 		_ = r.Daemon.Wait() // a signal is the expected end
-		r.Daemon = nil
+		r.Daemon, r.waiting = nil, 0
 	}
 }
 
@@ -197,13 +198,27 @@ func (r *Rig) Freeze() error {
 // Settle waits until the daemon has finished with every caller, including those that did not wait for it.
 func (r *Rig) Settle() error {
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
-		// The daemon's end of each connection, accepted or not, is listed under the listener's path.
-		sockets, err := os.ReadFile("/proc/net/unix")
-		if err != nil || strings.Count(string(sockets), " "+r.Root.Socket()+"\n") <= 1 {
+		if open, err := r.connections(); err != nil || open <= r.waiting {
 			return err
 		}
 	}
 	return errors.New("the daemon keeps a connection open")
+}
+
+func (r *Rig) connections() (int, error) {
+	// The daemon's end of each connection, accepted or not, is listed under the listener's path.
+	sockets, err := os.ReadFile("/proc/net/unix")
+	return max(strings.Count(string(sockets), " "+r.Root.Socket()+"\n")-1, 0), err
+}
+
+// Meanwhile runs do while a conversation waits at a prompt, so that Settle does not wait for that one.
+func (r *Rig) Meanwhile(do func()) (err error) {
+	before, daemon := r.waiting, r.Daemon
+	r.waiting, err = r.connections()
+	if do(); r.Daemon == daemon {
+		r.waiting = before
+	}
+	return err
 }
 
 // Restart stops the daemon in good order and starts it again.

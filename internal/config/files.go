@@ -35,6 +35,11 @@ func Files(root paths.Root) ([]string, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, hint.New(err.Error(), "make it a folder that the user keyrhythm can read (mode 755)")
 	}
+	if err != nil {
+		if err := danglingLink(root.ConfigFolder()); err != nil {
+			return nil, err
+		}
+	}
 	files := []string{root.Config()}
 	for _, entry := range entries {
 		if name := entry.Name(); strings.EqualFold(filepath.Ext(name), ".toml") && !strings.HasPrefix(name, ".") {
@@ -76,7 +81,7 @@ func LoadSaved(path string) (Config, error) {
 func read(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return nil, danglingLink(path)
 	}
 	var text []byte
 	if err == nil {
@@ -90,6 +95,19 @@ func read(path string) ([]byte, error) {
 		return nil, hint.New(path+" is over 1 MiB", "name a group in place of a long list of users")
 	}
 	return text, nil
+}
+
+// danglingLink tells a path that is not there from one that leads through a link to nothing,
+// as when a share is not mounted. The settings behind the link must not fall back to the defaults.
+func danglingLink(path string) error {
+	for ; ; path = filepath.Dir(path) {
+		if _, err := os.Stat(path); err == nil || path == filepath.Dir(path) {
+			return nil
+		}
+		if target, err := os.Readlink(path); err == nil {
+			return hint.New(fmt.Sprintf("%s is a link to %s, which does not exist", path, target), "restore that, or remove the link")
+		}
+	}
 }
 
 // Format returns the settings as one file.

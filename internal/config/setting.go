@@ -42,6 +42,15 @@ func (s *Setting[T]) ForUnknownGroups(user, service string) T {
 	return s.Strictest(s.For(user, nil, service), s.For(user, names(s.Group), service))
 }
 
+// ForAnyService is the strictest value that For gives the user at any service.
+func (s *Setting[T]) ForAnyService(user string, groups []string) T {
+	value := s.For(user, groups, "")
+	for service := range s.Service {
+		value = s.Strictest(value, s.For(user, groups, service))
+	}
+	return value
+}
+
 // Strictest returns the stricter of two values. An empty one is the laxest.
 func (s *Setting[T]) Strictest(a, b T) T {
 	if slices.Index(s.choices, b) > slices.Index(s.choices, a) {

@@ -24,6 +24,7 @@ const (
 	ActionStatus   Action = "status"   // Status
 	ActionLog      Action = "log"      // []Decision
 	ActionEnroll   Action = "enroll"   // Codes, which the CLI answers once it has written them out
+	ActionSetup    Action = "setup"    // Codes likewise, if any are issued
 	ActionAdd      Action = "add"      // nothing
 	ActionTest     Action = "test"     // Verdict
 	ActionDelete   Action = "delete"   // nothing
@@ -34,7 +35,8 @@ const (
 	ActionPause    Action = "pause"    // nothing
 	ActionResume   Action = "resume"   // nothing
 	ActionUnlock   Action = "unlock"   // nothing
-	ActionGrant    Action = "grant"    // nothing
+	ActionGrant    Action = "grant"    // Codes likewise, if any are issued
+	ActionRevoke   Action = "revoke"   // nothing
 	ActionSet      Action = "set"      // Changed
 	ActionExport   Action = "export"   // a Backup for each account
 	ActionImport   Action = "import"   // Imported, after the CLI has sent Count Backups
@@ -61,16 +63,19 @@ const LongestLog = 10_000
 // Default, as a Command's Mode, Strictness or Phrase, follows the configuration again.
 const Default = "default"
 
-// Health is the daemon's account of itself. Only root learns of Damaged, Enrolled and Problems.
+// Health is the daemon's account of itself. Only root learns of Damaged and what follows it.
 type Health struct {
-	Version     string       `json:"version"`
-	Capturing   bool         `json:"capturing"`
-	Keyboards   []string     `json:"keyboards"`
-	ConfigError string       `json:"config_error"`
-	StoreError  string       `json:"store_error"`
-	Damaged     []string     `json:"damaged"`
-	Enrolled    int          `json:"enrolled"`
-	Problems    []hint.Error `json:"problems"`
+	Version     string            `json:"version"`
+	Capturing   bool              `json:"capturing"`
+	Keyboards   []string          `json:"keyboards"`
+	ConfigError string            `json:"config_error"`
+	StoreError  string            `json:"store_error"`
+	Damaged     []string          `json:"damaged"`
+	Enrolled    int               `json:"enrolled"`
+	Problems    []hint.Error      `json:"problems"`
+	Loosened    []string          `json:"loosened,omitzero"` // by the latest reload
+	Voided      []string          `json:"voided_grants,omitzero"`
+	UIDs        map[string]uint32 `json:"uids,omitzero"` // of the profiles, by name
 }
 
 // Summary is an account's line in a list.
@@ -81,6 +86,9 @@ type Summary struct {
 	Entries    int       `json:"entries"`
 	Rejections int       `json:"rejections"`
 	LastSeen   time.Time `json:"last_seen,omitzero"`
+	Exceptions []string  `json:"exceptions,omitzero"` // services where the state does not hold
+	GrantCodes int       `json:"grant_codes,omitzero"`
+	GrantUntil time.Time `json:"grant_until,omitzero"`
 }
 
 // Status is all that may be told about an account.
@@ -88,6 +96,9 @@ type Status struct {
 	Summary
 	Description string     `json:"description"`
 	Problem     string     `json:"problem,omitzero"`
+	ToDo        []string   `json:"to_do,omitzero"`
+	Changes     []string   `json:"changes,omitzero"`    // that no login has told the owner of
+	Enrollment  string     `json:"enrollment,omitzero"` // its id
 	Detector    string     `json:"detector"`
 	Strictness  string     `json:"strictness"`
 	Keyboards   []string   `json:"keyboards"`
@@ -158,10 +169,11 @@ type Imported struct {
 
 // ImportedAccount is a change in one account's enforcement.
 type ImportedAccount struct {
-	User    string `json:"user"`
-	Before  string `json:"before"`
-	After   string `json:"after"`
-	Refused bool   `json:"refused"` // since it would loosen it
+	User    string   `json:"user"`
+	Before  string   `json:"before"`
+	After   string   `json:"after"`
+	Refused bool     `json:"refused"`
+	Needs   []string `json:"needs,omitzero"` // the flags that would allow it
 }
 
 // Changed says whether a command changed anything.
@@ -171,15 +183,16 @@ type Changed struct {
 
 // ReportRow says whether an account is safe to enforce. The counts are of its last 50 logins at most.
 type ReportRow struct {
-	User      string    `json:"user"`
-	State     string    `json:"state"`
-	Required  bool      `json:"required"`
-	Deadline  time.Time `json:"deadline,omitzero"`
-	HasPhrase bool      `json:"has_phrase"`
-	Logins    int       `json:"logins"`
-	Asked     int       `json:"asked"`
-	Refused   int       `json:"refused"`
-	Recovered int       `json:"recovered"`
-	CodesLeft int       `json:"codes_left"`
-	ToDo      []string  `json:"to_do,omitzero"`
+	User       string    `json:"user"`
+	State      string    `json:"state"`
+	Exceptions []string  `json:"exceptions,omitzero"`
+	Required   bool      `json:"required"`
+	Deadline   time.Time `json:"deadline,omitzero"`
+	HasPhrase  bool      `json:"has_phrase"`
+	Logins     int       `json:"logins"`
+	Asked      int       `json:"asked"`
+	Refused    int       `json:"refused"`
+	Recovered  int       `json:"recovered"`
+	CodesLeft  int       `json:"codes_left"`
+	ToDo       []string  `json:"to_do,omitzero"`
 }

@@ -1,6 +1,7 @@
 package accounts
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -11,8 +12,8 @@ import (
 	"keyrhythm/profile"
 )
 
-// Held is one account, locked and freshly read. It is valid only inside With.
-type Held struct {
+// LockedAccount is one account, locked and freshly read. It is valid only inside With.
+type LockedAccount struct {
 	account.Identity
 	Record *profile.Record // nil if there is none that can be read
 	Now    time.Time
@@ -26,26 +27,30 @@ type Held struct {
 }
 
 // With runs use while nothing else can change the account. It must not wait for a person.
-func (a *Accounts) With(id account.Identity, use func(*Held) error) error {
-	return a.WithAll([]account.Identity{id}, func(held []*Held) error { return use(held[0]) })
+func (a *Accounts) With(id account.Identity, use func(*LockedAccount) error) error {
+	return a.WithAll([]account.Identity{id}, func(held []*LockedAccount) error { return use(held[0]) })
 }
 
 // WithAll is With for several accounts.
-func (a *Accounts) WithAll(ids []account.Identity, use func([]*Held) error) error {
+func (a *Accounts) WithAll(ids []account.Identity, use func([]*LockedAccount) error) error {
+	return a.withAll(ids, a.load, use)
+}
+
+func (a *Accounts) withAll(ids []account.Identity, read func(account.Identity) *LockedAccount, use func([]*LockedAccount) error) error {
 	names := make([]string, len(ids))
 	for i, id := range ids {
 		names[i] = id.Name
 	}
 	defer a.locks.lock(names...)()
-	held := make([]*Held, len(ids))
+	held := make([]*LockedAccount, len(ids))
 	for i, id := range ids {
-		held[i] = a.load(id)
+		held[i] = read(id)
 	}
 	return use(held)
 }
 
 // Settings is what the configuration says of the account.
-func (h *Held) Settings() account.Settings {
+func (h *LockedAccount) Settings() account.Settings {
 	var groups []string
 	if h.Record != nil {
 		groups = h.Record.Groups
@@ -54,7 +59,7 @@ func (h *Held) Settings() account.Settings {
 }
 
 // State is how the account stands, whether or not the machine is disabled.
-func (h *Held) State() account.State {
+func (h *LockedAccount) State() account.State {
 	switch {
 	case !h.Enrolled:
 		return account.Unenrolled
@@ -66,13 +71,22 @@ func (h *Held) State() account.State {
 	return h.Record.State(h.Settings(), h.Now)
 }
 
+// Tasks lists what "keyrhythm setup" is wanted for.
+func (h *LockedAccount) Tasks() []account.Task { return h.accounts.Tasks(&h.Record.Summary) }
+
+// Tasks is the same for an account that is not locked.
+func (a *Accounts) Tasks(s *profile.Summary) []account.Task {
+	codes := a.Codes.Get(s.Name)
+	return s.Tasks(s.Contents, cmp.Or(s.Phrase, a.Settings().Phrase.ForAnyService(s.Name, s.Groups)), codes.Left())
+}
+
 // MarkerIsStale reports whether a marker that could not be written is laxer than the record.
-func (h *Held) MarkerIsStale() bool {
+func (h *LockedAccount) MarkerIsStale() bool {
 	return h.Record != nil && h.Record.Marker(h.Settings(), h.Now).Stricter(h.Marker, h.Now)
 }
 
 // Readable returns why there is no record, if there is none.
-func (h *Held) Readable() error {
+func (h *LockedAccount) Readable() error {
 	switch {
 	case !h.Enrolled:
 		return NotEnrolled(h.Name)
@@ -84,36 +98,61 @@ func (h *Held) Readable() error {
 
 // NotEnrolled is the error for an account that has no profile.
 func NotEnrolled(name string) error {
-	return hint.New(name+" is not enrolled", fmt.Sprintf(`run "sudo keyrhythm enroll %s"`, name))
+	return hint.New(name+" is not enrolled", fmt.Sprintf(`run "keyrhythm setup" as %s, or "sudo keyrhythm enroll %[1]s"`, name))
 }
 
-// Save writes what a login has changed in the record. A failure never fails the
-// login: the record then lives in memory until the disk will take it.
-func (h *Held) Save() {
-	if h.Record == nil {
-		return
+// Save writes what a login has changed in the record.
+func (h *LockedAccount) Save() { h.accounts.keep(h.Record) }
+
+// Update is Save for a change that the marker has to follow.
+func (h *LockedAccount) Update(change func(*profile.Record) (changed bool)) {
+	_ = h.accounts.reconcile([]*LockedAccount{h}, change) // it is logged, and tried again
+}
+
+// keep writes records. A failure never fails a login: they then live in memory until the disk will take them.
+func (a *Accounts) keep(records ...*profile.Record) {
+	err := a.put(records)
+	for _, record := range records {
+		if err == nil {
+			break
+		}
+		if !a.Store.Unsaved(record.Name) {
+			journal.Fault(err)
+		}
+		a.Store.PutInMemory(record)
+		_ = a.rejections.Put(record.Name, record.Streaks) // a read-only disk takes not even this
+		a.reconcileLater(record.Identity, retryAfter)
 	}
-	if err := h.accounts.Store.Keep(h.Record); err != nil {
-		journal.Fault(err)
-		h.accounts.mendLater(h.Identity, retryAfter)
+}
+
+func (a *Accounts) put(records []*profile.Record) error {
+	if len(records) == 0 {
+		return nil
 	}
+	if err := a.Store.Put(records...); err != nil {
+		return err
+	}
+	for _, record := range records {
+		journal.Fault(a.rejections.Delete(record.Name))
+	}
+	return nil
 }
 
 // SaveInMemory is Save, except that the write is left to Flush.
-func (h *Held) SaveInMemory() { h.accounts.Store.PutInMemory(h.Record) }
+func (h *LockedAccount) SaveInMemory() { h.accounts.Store.PutInMemory(h.Record) }
 
 // Flush writes a record that lives only in memory.
 func (a *Accounts) Flush(id account.Identity) {
-	_ = a.With(id, func(h *Held) error {
-		if h.Record != nil && a.Store.Unsaved(h.Name) && a.Store.Put(h.Record) != nil {
-			a.mendLater(id, retryAfter)
+	_ = a.With(id, func(h *LockedAccount) error {
+		if h.Record != nil && a.Store.Unsaved(h.Name) {
+			h.Save()
 		}
 		return nil
 	})
 }
 
 // Commit makes a change that may move the account to another state. If the record cannot be written, nothing changes.
-func (h *Held) Commit(change func(*profile.Record) error) error {
+func (h *LockedAccount) Commit(change func(*profile.Record) error) error {
 	if err := h.Readable(); err != nil {
 		return err
 	}
@@ -125,12 +164,12 @@ func (h *Held) Commit(change func(*profile.Record) error) error {
 }
 
 // Install is Commit for a whole record.
-func (h *Held) Install(record *profile.Record) error {
-	return InstallAll([]*Held{h}, []*profile.Record{record})
+func (h *LockedAccount) Install(record *profile.Record) error {
+	return InstallAll([]*LockedAccount{h}, []*profile.Record{record})
 }
 
 // InstallAll installs a record for each of the accounts, in one write.
-func InstallAll(held []*Held, records []*profile.Record) error {
+func InstallAll(held []*LockedAccount, records []*profile.Record) error {
 	a := held[0].accounts
 	err := a.install(records...)
 	for _, h := range held {
@@ -146,7 +185,7 @@ func (a *Accounts) install(records ...*profile.Record) error {
 	for i, record := range records {
 		markers[i] = a.markerOf(&record.Summary, a.Clock.Now())
 	}
-	if err := a.Store.Put(records...); err != nil {
+	if err := a.put(records); err != nil {
 		return err
 	}
 	return a.Markers.Write(markers...)
@@ -154,7 +193,7 @@ func (a *Accounts) install(records ...*profile.Record) error {
 
 // Remove unenrolls the account. The markers go first, since without a record they would
 // refuse its owner. The codes go last, since a record that survives gets its markers back.
-func (h *Held) Remove() error {
+func (h *LockedAccount) Remove() error {
 	a := h.accounts
 	defer a.listenIfNeeded()
 	if err := a.Markers.Remove(h.Identity); err != nil {
@@ -165,5 +204,5 @@ func (h *Held) Remove() error {
 		return err
 	}
 	h.Record, h.Enrolled = nil, false
-	return errors.Join(a.Grants.Delete(h.Name), a.PhraseKeys.Delete(h.Name), a.Codes.Delete(h.Name), a.Escrow.Delete(h.Name), a.Store.Scrub())
+	return errors.Join(a.rejections.Delete(h.Name), a.Grants.Delete(h.Name), a.PhraseKeys.Delete(h.Name), a.Codes.Delete(h.Name), a.Escrow.Delete(h.Name), a.Store.Scrub())
 }

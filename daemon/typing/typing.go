@@ -1,4 +1,5 @@
-package login
+// Package typing turns what was typed, at a keyboard or a terminal, into the samples that policy scores.
+package typing
 
 import (
 	"bytes"
@@ -9,6 +10,7 @@ import (
 
 	"keyrhythm/capture"
 	"keyrhythm/daemon/caller"
+	"keyrhythm/daemon/conversation"
 	"keyrhythm/policy"
 	"keyrhythm/rhythm"
 )
@@ -19,27 +21,45 @@ func Checkable(password []byte) bool {
 	return rhythm.MinLength <= length && length <= rhythm.MaxLength && !bytes.ContainsFunc(password, unicode.IsControl)
 }
 
-func samePassword(a, b []byte) bool { return subtle.ConstantTimeCompare(a, b) == 1 }
+// Same compares two secrets in constant time.
+func Same(a, b []byte) bool { return subtle.ConstantTimeCompare(a, b) == 1 }
 
-// isText reports whether an answer is a phrase, but for a few typos.
-func isText(answer []byte, phrase string) bool {
+// IsPhrase reports whether an answer is a phrase, but for a few typos.
+func IsPhrase(answer []byte, phrase string) bool {
 	characters := bytes.Runes(answer)
 	defer clear(characters)
 	_, ok := rhythm.Align(characters, nil, []rune(phrase))
 	return ok && phrase != ""
 }
 
-func passwordSample(typed capture.Typed, password []byte) policy.Sample {
+// OfPassword is the sample of a password that a keyboard typed.
+func OfPassword(typed capture.Typed, password []byte) policy.Sample {
 	clear(typed.Before)
-	sample := textSample(policy.Password, typed)
+	sample := OfText(policy.Password, typed)
 	sample.Presses = asTerminalSees(typed.Entry, password)
 	return sample
 }
 
-func textSample(text policy.Text, typed capture.Typed) policy.Sample {
+// OfText is the same for any text.
+func OfText(text policy.Text, typed capture.Typed) policy.Sample {
 	return policy.Sample{
 		Text: text, Path: policy.Keyboard, Entry: typed.Entry, Presses: typed.Entry.PressesOnly(),
 		Keys: typed.Keys, Keyboard: caller.Printable(typed.Keyboard),
+	}
+}
+
+// AtTerminal is the sample of a line that a terminal timed. A phrase is aligned with the line.
+func AtTerminal(text policy.Text, line conversation.Line, phrase string) policy.Sample {
+	if text == policy.Phrase {
+		line.Entry, _ = rhythm.Align(bytes.Runes(line.Text), line.Entry, []rune(phrase))
+	}
+	return policy.Sample{Text: text, Path: policy.Terminal, Entry: line.Entry}
+}
+
+// Wipe zeroes samples.
+func Wipe(samples []policy.Sample) {
+	for _, sample := range samples {
+		sample.Wipe()
 	}
 }
 
@@ -57,8 +77,8 @@ func count(characters []rune, counted func(rune) bool) (n int) {
 	return n
 }
 
-// unknownKeys is the pattern of a password whose keys are yet to be learned.
-func unknownKeys(password []rune) capture.Pattern {
+// UnknownKeys is the pattern of a password whose keys are yet to be learned.
+func UnknownKeys(password []rune) capture.Pattern {
 	return capture.Pattern{Length: len(password), Slack: count(password, mayTakeTwoKeys), Characters: password}
 }
 

@@ -12,12 +12,8 @@ const (
 	// A step is how far Lenient and Strict move the threshold. Scores of presses alone lie closer together.
 	strictnessStep        = 0.6
 	pressesStrictnessStep = 0.3
-	// An entry that is further over the threshold than worstLearned is never learned, even in a login
-	// that passes. For one from an earlier conversation, which may be a thief's, the limit is worstNearMiss.
-	worstLearned, worstNearMiss = 9, 2.5
-	// Nor may it be more than nearMissLead worse than the try that passed. An owner whose
-	// habits have moved passes narrowly, but one who follows a thief passes as well as ever.
-	nearMissLead = 4
+	// An entry that is further over the threshold than this is never learned, even in a login that passes.
+	worstLearned = 9
 )
 
 // blankPrice is added to the score for each missing timing, or an impostor could hide their
@@ -34,8 +30,8 @@ func blankPrice(positions int, pressesOnly bool) float64 {
 // mostBlanks is the share of the usual timings past which an entry is too little evidence.
 const mostBlanks = 0.4
 
-// Examiner scores entries against a history that is not changing. It is not safe for concurrent use.
-type Examiner struct {
+// Scorer scores entries against a history that is not changing. It is not safe for concurrent use.
+type Scorer struct {
 	policy   Policy
 	history  History
 	path     Path
@@ -48,13 +44,16 @@ type Examiner struct {
 // score is what one entry says, before it is added to a streak.
 type score struct {
 	text         Text
-	screened     Reason // Match, or why the value is no evidence either way
+	flaw         Reason // why the value is no evidence either way, or Match
 	value        float64
 	script       float64 // likewise for its being an average rhythm, or minus infinity
 	scale        detector.Scale
 	pressesOnly  bool
 	phraseLength int // of the phrase that the profile can fall back on, or zero
 }
+
+// valid reports whether the score is evidence.
+func (s score) valid() bool { return s.flaw == Match }
 
 // excess is how far the score is above its threshold, in the detector's units.
 func (s score) excess() float64 { return (s.value - s.scale.Threshold) / s.scale.Unit }
@@ -67,18 +66,12 @@ func (s score) hasScript() bool { return !math.IsInf(s.script, -1) }
 // worstExcess is the higher of the two.
 func (s score) worstExcess() float64 { return max(s.excess(), s.scriptExcess()) }
 
-// nearMiss reports whether a try from an earlier conversation is close enough to learn, given the excess of the password
-// that passed. With a phrase none is needed: the phrase vouches for the password that was typed before it.
-func (s score) nearMiss(passed float64) bool {
-	return s.phraseLength == 0 && s.worstExcess() <= worstNearMiss && s.excess() <= passed+nearMissLead
-}
-
 // foreign reports whether the entry is plainly not the owner's fresh typing.
-func (s score) foreign() bool { return s.screened != Match || s.worstExcess() > worstLearned }
+func (s score) foreign() bool { return !s.valid() || s.worstExcess() > worstLearned }
 
 // Prepare does the part of scoring that does not depend on the entry.
-func (p Policy) Prepare(history *History, path Path) *Examiner {
-	e := &Examiner{policy: p, history: *history, path: path}
+func (p Policy) Prepare(history *History, path Path) *Scorer {
+	e := &Scorer{policy: p, history: *history, path: path}
 	if past := history.past(); len(past.Entries) > 0 {
 		e.usual, e.detector = usualIn(past.Entries, path), p.fit(past)
 	}
@@ -95,13 +88,13 @@ func (p Policy) fit(past detector.Past) func(rhythm.Entry) (person, script float
 	if d, ok := p.Detector.(detector.ScriptDetector); ok {
 		return d.FitScript(past)
 	}
-	scorer := p.Detector.Fit(past)
-	return func(entry rhythm.Entry) (person, script float64) { return scorer(entry), math.Inf(-1) }
+	fitted := p.Detector.Fit(past)
+	return func(entry rhythm.Entry) (person, script float64) { return fitted(entry), math.Inf(-1) }
 }
 
-func (e *Examiner) score(text Text, entry rhythm.Entry) score {
+func (e *Scorer) score(text Text, entry rhythm.Entry) score {
 	s := score{
-		text: text, screened: TooLittle, value: e.scale.Threshold + worstTry*e.scale.Unit,
+		text: text, flaw: TooLittle, value: e.scale.Threshold + worstTry*e.scale.Unit,
 		scale: e.scale, pressesOnly: !e.usual.hasHolds(),
 	}
 	if e.detector != nil && len(entry) == len(e.usual) {
@@ -111,18 +104,8 @@ func (e *Examiner) score(text Text, entry rhythm.Entry) score {
 		person, script := e.detector(entry)
 		s.value, s.script = person+price, script+price
 		if share <= mostBlanks {
-			s.screened = Screen(&e.history, entry)
+			s.flaw = Screen(&e.history, entry)
 		}
 	}
 	return s
-}
-
-// Judge judges an entry of the password together with the streak that it follows.
-func (e *Examiner) Judge(streak Streak, entry rhythm.Entry) Verdict {
-	return e.policy.weigh(streak, e.score(Password, entry))
-}
-
-// Judge is Prepare and then Examiner.Judge.
-func (p Policy) Judge(history *History, streak Streak, entry rhythm.Entry, path Path) Verdict {
-	return p.Prepare(history, path).Judge(streak, entry)
 }
