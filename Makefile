@@ -28,8 +28,9 @@ CACHE   ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/keyrhythm
 NFPM     = $(CACHE)/nfpm-v2.49.1/nfpm
 GOLANGCI = $(CACHE)/golangci-lint-v2.16.0/golangci-lint
 NEED     = packaging/need.sh
-# The last release, which the guest upgrades from.
-RELEASED = 8384c96
+# The releases, which the guest upgrades from.
+RELEASED = 8384c96 b161210
+RELEASED_PACKAGES = $(RELEASED:%=$(CACHE)/%.deb)
 
 RELEASE  ?= bookworm
 PACKAGES ?= ./...
@@ -99,24 +100,24 @@ test-race: all test-packages
 # RELEASE may name several, and with -j they run side by side.
 test-vm: $(RELEASE:%=test-vm-%)
 
-vm-packages: package $(CACHE)/$(RELEASED).deb
+vm-packages: package $(RELEASED_PACKAGES)
 	@$(NEED) qemu-system-x86 mmdebstrap debian-archive-keyring e2fsprogs
 	$(MAKE) package VERSION=$(VERSION)+upgrade BUILD=$(BUILD)/upgrade DIST=$(BUILD)/upgrade
 
 # A checkout with no history cannot build it, and the test of that upgrade then skips.
-$(CACHE)/$(RELEASED).deb: | package
-	if git archive --output=$(BUILD)/released.tar --prefix=released/ $(RELEASED); then \
-		tar -xf $(BUILD)/released.tar -C $(BUILD) && \
-		$(MAKE) -C $(BUILD)/released package VERSION=0 BUILD=build DIST=dist && \
-		mv $(BUILD)/released/dist/*.deb $@; \
+$(RELEASED_PACKAGES): $(CACHE)/%.deb: | package
+	if git archive --output=$(BUILD)/$*.tar --prefix=$*/ $*; then \
+		tar -xf $(BUILD)/$*.tar -C $(BUILD) && \
+		$(MAKE) -C $(BUILD)/$* package VERSION=0 BUILD=build DIST=dist && \
+		mv $(BUILD)/$*/dist/*.deb $@; \
 	fi
-	rm -rf $(BUILD)/released $(BUILD)/released.tar
+	rm -rf $(BUILD)/$* $(BUILD)/$*.tar
 
 # $(call guest-tests,RELEASE,VARIANT,FLAGS) builds an image and runs the tests in it. VARIANT may be empty.
 define guest-tests
 e2e/guest/build.sh $1 $(CACHE)/$1$(2:%=-%) $2
 go test -tags vm -exec 'nice -n -20' -count=1 -timeout 60m -v ./e2e/guest $3 $(TESTFLAGS) \
-	-guest $(CACHE)/$1$(2:%=-%) -variant '$2' -released $(CACHE)/$(RELEASED).deb \
+	-guest $(CACHE)/$1$(2:%=-%) -variant '$2' -released '$(RELEASED_PACKAGES)' \
 	-deb $(abspath $(DIST))/keyrhythm_$(VERSION)_amd64.deb \
 	-upgrade $(abspath $(BUILD))/upgrade/keyrhythm_$(VERSION)+upgrade_amd64.deb
 endef

@@ -8,8 +8,7 @@ type dialog struct {
 	admitted string // a script that succeeds once it has let someone in
 	wake     string // the key that brings up its password box, if that is hidden
 	giveUp   string // the key that declines a further question; none if it cannot ask
-	offers   bool   // to retrain, after a recovery code
-	locker   bool
+	end      string // what its manual says to run, to end a locker that cannot ask
 }
 
 const (
@@ -42,8 +41,8 @@ func (g *guest) checkDialog(d dialog) {
 		try("thief", d.refusesThief)
 		try("bad day", d.findsPhraseBeforePassword)
 	}
-	if d.locker && d.giveUp == "" {
-		try("code", d.opensAfterCodeAtConsole)
+	if d.end != "" {
+		try("code", d.endsFromAConsole)
 	}
 	try("owner", d.admitsOwner)
 }
@@ -105,11 +104,6 @@ func (d dialog) takesCode(g *guest) {
 		keys = append(keys, stroke.key) // a code's case does not matter
 	}
 	g.tap(append(keys, "ret")...)
-	if d.offers {
-		g.await(conversationIsOpen)
-		g.screenshot("offer")
-		g.must(machine.order("sendkey ret 40"))
-	}
 	d.admits(g, "recovery-code")
 }
 
@@ -129,20 +123,14 @@ func (d dialog) findsPhraseBeforePassword(g *guest) {
 	d.admits(g, "match")
 }
 
-func (d dialog) opensAfterCodeAtConsole(g *guest) {
+func (d dialog) endsFromAConsole(g *guest) {
 	console := g.console(gettyConsole)
 	g.settle()
-	console.login("alice", g.badDay.types(alicePassword)).giveCode(aliceCodes[0]).prompt(unlockPrompt)
-	g.screenshot("offer")
-	console.paste("yes")
-	console.skip(entryPrompt).prompt(shellPrompt)
-
-	g.console(aliceConsole)
-	g.settle()
-	g.tap("shift") // sway loses the first key after a switch of consoles
-	g.refuses(d.admitted)
-	g.press(g.badDay.types(alicePassword).keyEvents())
-	d.admits(g, "console-unlock")
+	console.login("alice", g.badDay.types(alicePassword)).giveCode(aliceCodes[0]).prompt(shellPrompt)
+	g.run("pgrep -x " + d.service)
+	console.start(d.end)
+	console.succeeds()
+	g.awaitGently("! pgrep -x " + d.service)
 }
 
 // enterBoth enters the phrase, which the dialog takes for a wrong password, and then the password.

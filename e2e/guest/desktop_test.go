@@ -22,7 +22,7 @@ welcome-dialog-last-shown-version='999'
 	g.startDisplayManager("gdm", "/usr/sbin/gdm3")
 	g.tap("ret") // alice is first in the list
 	g.subtest("greeter", func(g *guest) {
-		g.checkDialog(dialog{service: "gdm-password", admitted: sessionOpened("gdm-password"), giveUp: "ret", offers: true})
+		g.checkDialog(dialog{service: "gdm-password", admitted: sessionOpened("gdm-password"), giveUp: "ret"})
 	})
 	g.settle()
 
@@ -34,7 +34,7 @@ welcome-dialog-last-shown-version='999'
 		g.awaitGently("! " + unlocked)
 		g.tap("shift")
 		g.tap("spc")
-		g.checkDialog(dialog{service: "gdm-password", admitted: unlocked, giveUp: "ret", offers: true})
+		g.checkDialog(dialog{service: "gdm-password", admitted: unlocked, giveUp: "ret"})
 	})
 
 	g.subtest("polkit", func(g *guest) {
@@ -47,7 +47,7 @@ func TestDesktopLightDM(t *testing.T) {
 	g := freshDesktop(t)
 	g.write("/etc/lightdm/lightdm.conf", "[Seat:*]\nuser-session=openbox\ngreeter-hide-users=false\n")
 	g.startDisplayManager("lightdm", "/usr/sbin/lightdm")
-	g.checkDialog(dialog{service: "lightdm", admitted: sessionOpened("lightdm"), giveUp: "ret", offers: true})
+	g.checkDialog(dialog{service: "lightdm", admitted: sessionOpened("lightdm"), giveUp: "ret"})
 }
 
 func TestDesktopSDDM(t *testing.T) {
@@ -63,7 +63,7 @@ func TestDesktopPlasmaLocker(t *testing.T) {
 	g := freshDesktop(t)
 	g.startX()
 	g.asAlice("QT_QUICK_BACKEND=software /usr/lib/x86_64-linux-gnu/libexec/kscreenlocker_greet --immediateLock")
-	locker := dialog{service: "kde", admitted: commandPassed, wake: "shift", giveUp: "ret", offers: true}
+	locker := dialog{service: "kde", admitted: commandPassed, wake: "shift", giveUp: "ret"}
 
 	// Some result codes would turn the password box off for good.
 	g.run("systemctl stop keyrhythmd.socket keyrhythmd.service")
@@ -88,14 +88,14 @@ func TestDesktopI3lock(t *testing.T) {
 	g := freshDesktop(t)
 	g.startX()
 	g.asAlice("i3lock --nofork")
-	g.checkDialog(dialog{service: "i3lock", admitted: commandPassed, locker: true})
+	g.checkDialog(dialog{service: "i3lock", admitted: commandPassed, end: "pkill -x i3lock"})
 }
 
 func TestDesktopSwaylock(t *testing.T) {
 	g := freshDesktop(t)
 	g.startSway()
 	g.asAlice("swaylock")
-	g.checkDialog(dialog{service: "swaylock", admitted: commandPassed, locker: true})
+	g.checkDialog(dialog{service: "swaylock", admitted: commandPassed, end: "pkill -USR1 -x swaylock"})
 }
 
 // run0 gives up 25 s after it starts, so each person starts it anew.

@@ -98,8 +98,9 @@ func TestDirectoryPasswd(t *testing.T) {
 	carol.answer(sssCurrentPrompt, g.owner.types(carolPassword))
 	carol.answer(`New password:$`, g.owner.types(onUSKeyboard("short")))
 	carol.chooseNewPassword()
-	carol.giveEnoughEntries().succeeds()
+	carol.succeeds()
 	g.requireLDAPPassword("carol", newPassword)
+	carol.completes(setup, g.owner, newPassword)
 	carol.sudoJudges(newPassword)
 }
 
@@ -107,7 +108,7 @@ func TestDirectoryRefusesTheNewPassword(t *testing.T) {
 	g, carol := withCarol(t)
 	for _, tooShort := range []string{"Zinc4owl", "Quilt6jam"} {
 		carol.start("passwd")
-		carol.changeLDAPPassword(g.owner, carolPassword, onUSKeyboard(tooShort)).skipEntries().fails()
+		carol.changeLDAPPassword(g.owner, carolPassword, onUSKeyboard(tooShort)).fails()
 	}
 	carol.sudoJudges(carolPassword)
 }
@@ -120,8 +121,9 @@ func TestDirectoryChangesThePassword(t *testing.T) {
 	g.decided("sudo", rejected)
 
 	carol.sudo(g.owner.types(newPassword)).givePhrase(g.owner)
-	carol.giveEnoughEntries().succeeds()
+	carol.succeeds()
 	g.decided("sudo", accepted)
+	carol.completes(setup, g.owner, newPassword)
 	carol.sudoJudges(newPassword)
 }
 
@@ -131,7 +133,7 @@ func TestDirectoryExpiredPassword(t *testing.T) {
 	getty := g.console(gettyConsole).login("carol", g.owner.types(carolPassword))
 	getty.changeLDAPPassword(g.owner, carolPassword, newPassword).prompt(shellPrompt)
 	g.requireLDAPPassword("carol", newPassword)
-	g.lacks(g.run("keyrhythm report"), "password has changed")
+	g.lacks(g.run("keyrhythm report"), "new password")
 }
 
 // SSSD and pam_pwquality are in the stack that these changes go through.
@@ -150,7 +152,8 @@ func TestDirectoryLeavesOthersAlone(t *testing.T) {
 	alice.start("passwd")
 	alice.answer(currentPrompt, g.owner.types(alicePassword))
 	alice.chooseNewPassword()
-	alice.giveEnoughEntries().succeeds()
+	alice.succeeds()
+	alice.setUpByCode(g.owner, newPassword, aliceCodes[0])
 	alice.sudoJudges(newPassword)
 
 	root := g.console(rootConsole)
@@ -189,7 +192,7 @@ func TestDirectoryHomed(t *testing.T) {
 	g.run("NEWPASSWORD=" + davePassword.text + " homectl create dave --storage=directory --shell=/bin/bash --member-of=sudo")
 	dave := g.console(gettyConsole).login("dave", g.owner.types(davePassword))
 	dave.prompt(shellPrompt)
-	dave.enroll("keyrhythm enroll", g.owner, davePassword)
+	dave.completes(setup, g.owner, davePassword)
 	dave.sudo(g.owner.types(davePassword)).succeeds()
 	g.await(`keyrhythm status dave --json | grep '"enforced"'`)
 	dave.sudoJudges(davePassword)
@@ -208,6 +211,8 @@ func TestDirectoryHomed(t *testing.T) {
 	change(g.impostor.types(wrongPassword)).refused()
 	g.run("PASSWORD=" + davePassword.text + " homectl authenticate dave")
 
-	change(g.owner.types(davePassword)).giveEnoughEntries().succeeds()
+	change(g.owner.types(davePassword)).follow(g.owner, davePassword, "")
+	dave.succeeds()
+	dave.completes(setup, g.owner, newPassword)
 	dave.sudoJudges(newPassword)
 }

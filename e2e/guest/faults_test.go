@@ -71,9 +71,13 @@ func TestFullDisk(t *testing.T) {
 	g.impostorFails(alicePassword)
 
 	alice := g.console(aliceConsole)
-	alice.pastePassword("sudo true").giveCode(aliceCodes[0]).skipEntries().succeeds()
+	alice.pastePassword("sudo true").giveCode(aliceCodes[0]).succeeds()
 	g.run("systemctl restart keyrhythmd")
 	alice.pastePassword("sudo true").giveCode(aliceCodes[0]).fails()
+
+	g.impostorFails(alicePassword)
+	g.run("systemctl restart keyrhythmd")
+	g.match(g.run("keyrhythm status alice --json"), `"rejections":\s*1,`)
 }
 
 // The kernel's emergency remount does what an I/O error does, files open for writing and all.

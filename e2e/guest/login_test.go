@@ -19,13 +19,11 @@ func TestLogin(t *testing.T) {
 	g.decided("login", accepted)
 	getty.paste("exit")
 
-	wrong := getty.login("alice", g.owner.types(wrongPassword)).prompt("Login incorrect.*" + loginPrompt)
+	g.lacks(getty.login("alice", g.owner.types(wrongPassword)).prompt("Login incorrect.*"+loginPrompt), "keyrhythm")
 	if judged := g.decisions("login"); len(judged) != 1 {
 		t.Errorf("a wrong password was judged: %+v", judged)
 	}
-	if shown := getty.login("alice", g.impostor.types(alicePassword)).prompt(loginPrompt); shown != wrong {
-		t.Errorf("a wrong rhythm shows %q, but a wrong password %q", shown, wrong)
-	}
+	getty.login("alice", g.impostor.types(alicePassword)).declineCode(mismatch).prompt("Login incorrect.*" + loginPrompt)
 	g.decided("login", rejected)
 }
 
@@ -36,10 +34,8 @@ func TestSudo(t *testing.T) {
 	g.run("rm /tmp/later-module")
 
 	alice := g.console(aliceConsole)
-	wrong := alice.sudo(g.owner.types(wrongPassword)).fails()
-	if shown := alice.sudo(g.impostor.types(alicePassword)).fails(); shown != wrong {
-		t.Errorf("a wrong rhythm shows %q, but a wrong password %q", shown, wrong)
-	}
+	g.lacks(alice.sudo(g.owner.types(wrongPassword)).fails(), "keyrhythm")
+	alice.sudo(g.impostor.types(alicePassword)).declineCode(mismatch).fails()
 	g.decided("sudo", rejected)
 	g.run("test ! -e /tmp/later-module") // a refusal ends the stack
 }
@@ -100,24 +96,4 @@ func TestReboot(t *testing.T) {
 	}
 	g.console(gettyConsole).login("alice", g.owner.types(alicePassword)).prompt(shellPrompt)
 	g.decided("login", accepted)
-}
-
-func TestSelfEnrollmentIsOnTrialUntilALoginPasses(t *testing.T) {
-	g := fresh(t)
-	bob := g.console(gettyConsole).login("bob", g.owner.types(bobPassword))
-	bob.prompt(shellPrompt)
-
-	bob.authenticate("keyrhythm enroll", g.owner.types(bobPassword))
-	bob.answer(`Entry 1 of 10:$`, g.owner.types(bobPassword))
-	bob.prompt(`Entry 2 of 10:$`)
-	bob.send("\x03")
-	bob.prompt(shellPrompt)
-	g.lacks(g.run("keyrhythm list"), "bob")
-
-	bob.enroll("keyrhythm enroll", g.owner, bobPassword)
-	g.match(g.run("keyrhythm status bob --json"), `"trial"`)
-	bob.sudo(g.impostor.types(bobPassword)).succeeds()
-	bob.sudo(g.owner.types(bobPassword)).succeeds()
-	bob.sudo(g.impostor.types(bobPassword)).fails()
-	g.decided("sudo", rejected)
 }

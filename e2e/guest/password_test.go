@@ -18,53 +18,14 @@ func (t *terminal) chooseNewPassword() {
 	t.answer(`Retype new password:$`, t.g.owner.types(newPassword))
 }
 
-// finishEntries types the new password at every entry prompt up to the shell's. It skips an offer of a phrase.
-func (t *terminal) finishEntries() (screen string) {
-	t.g.Helper()
-	for range enrollmentEntries + 2 {
-		switch screen = t.prompt(entryPrompt + "|" + phraseOffer + "|" + shellPrompt); {
-		case compile(entryPrompt).MatchString(screen):
-			t.answer(entryPrompt, t.g.owner.types(newPassword))
-		case compile(phraseOffer).MatchString(screen):
-			t.paste("")
-		default:
-			return screen
-		}
-	}
-	t.g.Fatal("the entry prompts do not end")
-	return ""
-}
-
-// giveEnoughEntries stops at the five entries of the new password that a history needs to be relied on.
-func (t *terminal) giveEnoughEntries() *terminal {
-	t.g.Helper()
-	const sixth = `Entry 6 of 10:$`
-	for range 5 {
-		if compile(sixth).MatchString(t.prompt(entryPrompt)) {
-			break
-		}
-		t.answer(entryPrompt, t.g.owner.types(newPassword))
-	}
-	t.prompt(sixth)
-	return t.skipEntries()
-}
-
-// skipEntries declines to give more entries, and then a phrase if one is offered.
-func (t *terminal) skipEntries() *terminal {
-	t.g.Helper()
-	if compile(phraseOffer).MatchString(t.skip(entryPrompt).expect(anyPrompt)) {
-		t.paste("")
-	}
-	return t
-}
-
 func TestPasswd(t *testing.T) {
 	g := fresh(t)
 	alice := g.console(aliceConsole)
 	alice.start("passwd")
 	alice.answer(currentPrompt, g.owner.types(alicePassword))
 	alice.chooseNewPassword()
-	g.match(alice.finishEntries(), `\[status 0\]`)
+	g.match(alice.succeeds(), `Run "keyrhythm setup"`)
+	alice.completes(setup, g.owner, newPassword)
 	g.ownerPasses(newPassword)
 	g.impostorFails(newPassword)
 }
@@ -75,7 +36,7 @@ func TestExpiredPasswordAtLogin(t *testing.T) {
 	getty := g.console(gettyConsole).login("alice", g.owner.types(alicePassword))
 	getty.answer(currentPrompt, g.owner.types(alicePassword))
 	getty.chooseNewPassword()
-	getty.prompt(shellPrompt) // login's 60 s leave no time for more entries
+	getty.prompt(shellPrompt)
 
 	// Until the new password's rhythm is known, the phrase stands in for it.
 	getty.sudo(g.owner.types(newPassword)).givePhrase(g.owner).succeeds()
@@ -93,7 +54,8 @@ func TestRootsPasswdThenTheOldPassword(t *testing.T) {
 
 	alice := g.console(aliceConsole).sudo(g.owner.types(newPassword))
 	alice.answer(oldPrompt, g.owner.types(alicePassword))
-	alice.giveEnoughEntries().succeeds()
+	alice.succeeds()
+	alice.setUpByCode(g.owner, newPassword, aliceCodes[0])
 	g.ownerPasses(newPassword)
 }
 
@@ -102,10 +64,11 @@ func TestUsermodThenACode(t *testing.T) {
 	g.run("echo bob:" + newPassword.text + ` | chpasswd; usermod -p "$(getent shadow bob | cut -d: -f2)" alice`)
 	alice := g.console(aliceConsole).sudo(g.impostor.types(newPassword))
 	alice.answer(oldPrompt, g.impostor.types(alicePassword))
-	alice.fails()
+	alice.refused()
 	g.decided("sudo", rejected)
 
-	alice.sudo(g.owner.types(newPassword)).giveCode(aliceCodes[0]).giveEnoughEntries().succeeds()
+	alice.sudo(g.owner.types(newPassword)).giveCode(aliceCodes[0]).succeeds()
+	alice.setUpByCode(g.owner, newPassword, aliceCodes[1])
 	g.ownerPasses(newPassword)
 }
 
@@ -115,13 +78,11 @@ func TestChpasswdThenAGrant(t *testing.T) {
 	alice := g.console(aliceConsole)
 	alice.sudo(g.owner.types(newPassword)).declineCode(changed).fails()
 
-	g.run("keyrhythm grant alice")
-	alice.sudo(g.owner.types(newPassword)).skipEntries().succeeds()
-	g.decidedFor("sudo", accepted, "root-grant")
-	alice.sudo(g.impostor.types(newPassword)).declineCode(changed).fails() // it was for one login
-
-	g.run("keyrhythm grant alice")
-	alice.sudo(g.owner.types(newPassword)).giveEnoughEntries().succeeds()
+	codes := recoveryCode.FindAllString(g.run("keyrhythm grant alice"), -1)
+	alice.sudo(g.impostor.types(newPassword)).declineCode(changed).fails()
+	alice.sudo(g.owner.types(newPassword)).giveCode(codes[0]).succeeds()
+	g.decidedFor("sudo", accepted, "grant-code")
+	alice.setUpByCode(g.owner, newPassword, codes[1])
 	g.ownerPasses(newPassword)
 	g.impostorFails(newPassword)
 }

@@ -53,7 +53,8 @@ func TestBadDayAtPasswd(t *testing.T) {
 	alice.start("passwd")
 	alice.answer(currentPrompt, g.badDay.types(alicePassword))
 	alice.givePhrase(g.owner).chooseNewPassword()
-	alice.giveEnoughEntries().succeeds()
+	alice.succeeds()
+	alice.completes(setup, g.owner, newPassword)
 	g.ownerPasses(newPassword)
 }
 
@@ -72,8 +73,9 @@ func TestChpasswdThenThePhrase(t *testing.T) {
 	g.run("keyrhythm unlock alice")
 
 	alice.sudo(g.owner.types(newPassword)).prompt(changed + ".*" + phrasePrompt)
-	alice.givePhrase(g.owner).giveEnoughEntries().succeeds()
+	g.match(alice.givePhrase(g.owner).succeeds(), `Run "keyrhythm setup"`)
 	g.decidedFor("sudo", accepted, "match")
+	alice.completes(setup, g.owner, newPassword)
 	g.ownerPasses(newPassword)
 	g.impostorFails(newPassword)
 }

@@ -3,51 +3,37 @@
 package guest
 
 import (
+	"slices"
 	"testing"
-	"time"
+
+	"keyrhythm/rhythm"
 )
 
-func TestHurtHandIsRetrainedAtLogin(t *testing.T) {
-	g := freshWithoutPhrase(t)
-	hurt := g.badDay
-	getty := g.console(gettyConsole)
-	for range 2 {
-		g.lacks(getty.login("alice", hurt.types(alicePassword)).prompt(loginPrompt), "keyrhythm")
-	}
-	getty = g.console("tty4") // a new login process, with all of its 60 s
-	getty.login("alice", hurt.types(alicePassword)).giveCode(aliceCodes[0]).skip(`7 left.*` + unlockPrompt)
-	getty.retrainSlowly(hurt)
+func TestAHurtHandGetsInByACodeAndRetrainsWithSetup(t *testing.T) {
+	g := fresh(t)
+	// Neither text is typed as it was.
+	hurt := &person{func(length int) rhythm.Entry {
+		entry := g.owner.next(length)
+		slices.Reverse(entry[:length])
+		for i := range entry {
+			entry[i].Hold *= 1.5
+		}
+		return entry
+	}}
+	getty := g.console(gettyConsole).login("alice", hurt.types(alicePassword)).givePhrase(hurt)
+	getty.prompt(mismatch + ".*(" + phrasePrompt + "|" + retryPrompt + ")")
+	getty.paste(aliceCodes[0])
+	getty.prompt(`7 left.*Run "keyrhythm setup".*` + shellPrompt)
 	g.match(g.warnedOnce(bypassedID), `"KEYRHYTHM_BY":"recovery-code"`)
 
-	getty.sudo(hurt.types(alicePassword)).succeeds()
+	getty.authenticate(setup, hurt.types(alicePassword)).follow(hurt, alicePassword, aliceCodes[1])
+	getty.succeeds()
+	g.match(getty.sudo(hurt.types(alicePassword)).succeeds(), "Another way of typing was added")
 	g.decidedFor("sudo", accepted, "match")
 	g.ownerPasses(alicePassword) // once the hand has healed
 	g.impostorFails(alicePassword)
 	g.console(aliceConsole).pastePassword("sudo true").giveCode(aliceCodes[0]).fails()
 	g.decidedFor("sudo", refused, "wrong-code")
-}
-
-// retrainSlowly gives six entries, the last after 30 s, and then stalls. The prompt's
-// usual 30 s would outlast login, which gives up after 60 s, so it has to end sooner.
-func (t *terminal) retrainSlowly(typist *person) {
-	t.g.Helper()
-	late := time.After(30 * time.Second)
-	for range 5 {
-		t.answer(entryPrompt, typist.types(alicePassword))
-	}
-	<-late
-	t.answer(entryPrompt, typist.types(alicePassword))
-	t.g.match(t.expect(shellPrompt+"|"+loginPrompt), shellPrompt)
-}
-
-// codeAtGetty gives getty alice's name, her password with no typing, and a recovery code.
-func (g *guest) codeAtGetty() *terminal {
-	g.Helper()
-	getty := g.console(gettyConsole)
-	getty.paste("alice")
-	getty.prompt(passwordPrompt)
-	getty.paste(alicePassword.text)
-	return getty.giveCode(aliceCodes[0])
 }
 
 // lock runs vlock without the setuid bit that Debian gives it, as desktop lockers run.
@@ -81,22 +67,10 @@ func TestLocker(t *testing.T) {
 
 	hurt := g.badDay
 	alice.lock()
-	alice.unlock(hurt.types(alicePassword)).staysLocked()
+	alice.unlock(hurt.types(alicePassword)).declineCode(mismatch).staysLocked()
 	g.decided("vlock", rejected)
-
-	// A code given on another console opens a locker that cannot ask for one.
-	getty := g.codeAtGetty()
-	getty.prompt(unlockPrompt)
-	getty.paste("yes")
-	getty.skipEntries().prompt(shellPrompt)
-	getty.sudo(hurt.types(alicePassword)).fails() // it opens nothing else
-	g.decided("sudo", rejected)
-	g.console(aliceConsole).unlock(hurt.types(alicePassword)).succeeds()
-	g.decidedFor("vlock", accepted, "console-unlock")
-
-	alice.lock()
-	alice.unlock(hurt.types(alicePassword)).staysLocked() // and only once
-	g.decided("vlock", rejected)
+	alice.unlock(hurt.types(alicePassword)).giveCode(aliceCodes[0]).succeeds()
+	g.decidedFor("vlock", accepted, "recovery-code")
 }
 
 func TestRenamedAccountStaysEnrolled(t *testing.T) {
@@ -104,7 +78,8 @@ func TestRenamedAccountStaysEnrolled(t *testing.T) {
 	g.run("loginctl terminate-user alice")
 	g.await("usermod -l alicia alice")
 	getty := g.console(gettyConsole)
-	getty.login("alicia", g.impostor.types(alicePassword)).declineCode("name or uid has changed").prompt(loginPrompt)
+	getty.login("alicia", g.impostor.types(alicePassword)).declinePhrase(mismatch).prompt(loginPrompt)
+	g.decided("login", rejected)
 
 	g.run("keyrhythm unlock alicia")
 	getty.login("alicia", g.owner.types(alicePassword)).prompt(shellPrompt)

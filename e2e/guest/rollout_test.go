@@ -45,10 +45,7 @@ func (g *guest) reported(state, task string, users ...string) (rows []wire.Repor
 	return rows
 }
 
-const (
-	setUpPrompt    = `Set it up [^:]*:$`
-	learningLogins = 25
-)
+const learningLogins = 25
 
 // A member is someone whom the rollout enrolls.
 type member struct {
@@ -101,32 +98,25 @@ func TestRollout(t *testing.T) {
 	for _, m := range members {
 		logInAgain(m, g.owner).prompt(shellPrompt)
 	}
-	g.reported("ready", "finish.*", "bob", "carol")
+	g.reported("ready", ".*finish enrolling", "bob", "carol")
 
-	// Only a login that matches is offered the rest, and it can be put off.
+	// A login only says what is left to do, and only the owner can do it.
 	bob := members[0]
-	g.lacks(g.console(bob.console).sudo(g.impostor.types(bob.secret)).succeeds(), "keyrhythm")
-	console := logInAgain(bob, g.owner).skip(setUpPrompt)
-	console.prompt(shellPrompt)
-	console.sudo(g.owner.types(bob.secret)).succeeds()
-	g.reported("ready", "finish.*", "bob", "carol")
+	logInAgain(bob, g.owner).prompt(`Run "keyrhythm setup" to finish.*` + shellPrompt)
+	g.console(bob.console).authenticate(setup, g.impostor.types(bob.secret)).refused()
+	g.run("keyrhythm unlock bob")
+	g.reported("ready", ".*finish enrolling", "bob", "carol")
 
-	g.run("date -s tomorrow")
 	for _, m := range members {
-		console := g.console(m.console).sudo(g.owner.types(m.secret))
-		console.prompt(setUpPrompt)
-		console.paste("yes")
-		console.givePhrases(g.owner)
-		console.paste(recoveryCode.FindString(console.prompt(`One of the codes:$`)))
-		console.succeeds()
+		g.console(m.console).completes(setup, g.owner, m.secret)
 	}
-	for _, row := range g.reported("observed", "", "bob", "carol") {
+	for _, row := range g.reported("enforced", "", "bob", "carol") {
 		if row.CodesLeft != 8 || !row.HasPhrase || row.Logins < enrollmentEntries || row.Refused > 0 {
 			t.Errorf("the report has %+v", row)
 		}
 	}
 
-	play(strings.Replace(playbook, "mode: observe", "mode: enforce", 1))
+	play(playbook) // which loosens nobody
 	g.reported("enforced", "", "bob", "carol")
 	for _, m := range members {
 		console := logInAgain(m, g.impostor)
@@ -158,8 +148,10 @@ func TestRolloutRequired(t *testing.T) {
 	g.match(bob.sudo(g.owner.types(bobPassword)).succeeds(), "Within 14 days")
 
 	g.run("date -s '15 days'")
-	g.reported("overdue", "must finish.*", "bob")
-	bob.sudo(g.owner.types(bobPassword)).skipEntries().fails()
+	g.reported("overdue", "overdue.*", "bob")
+	g.match(bob.sudo(g.owner.types(bobPassword)).succeeds(), "Within 24 hours")
+	g.run("date -s '25 hours'")
+	bob.sudo(g.owner.types(bobPassword)).declineCode("has run out").fails()
 	g.run("keyrhythm grant bob")
 	g.match(bob.sudo(g.owner.types(bobPassword)).succeeds(), "Within 14 days")
 }
@@ -191,13 +183,13 @@ func TestRolloutFallback(t *testing.T) {
 	alice.sudo(g.owner.types(wrongPassword)).fails()
 
 	giveOTP := func(code string) *terminal {
-		alice.sudo(g.impostor.types(alicePassword)).prompt(otpPrompt)
+		alice.sudo(g.impostor.types(alicePassword)).declineCode("other factor").prompt(otpPrompt)
 		alice.paste(code)
 		return alice
 	}
 	giveOTP("12345678").fails()
 	g.decided("sudo", rejected)
-	giveOTP(oneTimePasswords[0]).skipEntries().succeeds()
+	giveOTP(oneTimePasswords[0]).succeeds()
 	g.match(g.decided("sudo", accepted).Reason, "factor")
 	giveOTP(oneTimePasswords[0]).fails()
 

@@ -23,7 +23,7 @@ func enforcing(t *testing.T) *guest {
 
 func TestSELinuxLogins(t *testing.T) {
 	g := enforcing(t)
-	getty := g.console(gettyConsole).login("alice", g.impostor.types(alicePassword))
+	getty := g.console(gettyConsole).login("alice", g.impostor.types(alicePassword)).declineCode(mismatch)
 	g.decided("login", rejected)
 	getty.login("alice", g.owner.types(alicePassword)).prompt(shellPrompt)
 	g.decided("login", accepted)
@@ -48,7 +48,8 @@ func TestSELinuxPasswd(t *testing.T) {
 	alice.start("passwd")
 	alice.answer(currentPrompt, g.owner.types(alicePassword))
 	alice.chooseNewPassword()
-	alice.giveEnoughEntries().succeeds()
+	alice.succeeds()
+	alice.setUpByCode(g.owner, newPassword, aliceCodes[0])
 	g.ownerPasses(newPassword)
 }
 

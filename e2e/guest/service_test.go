@@ -77,7 +77,7 @@ func TestNothingSecretIsKept(t *testing.T) {
 	g := fresh(t)
 	g.ownerPasses(alicePassword)
 	g.impostorFails(alicePassword)
-	g.console(aliceConsole).pastePassword("sudo true").giveCode(aliceCodes[0]).skipEntries().succeeds()
+	g.console(aliceConsole).pastePassword("sudo true").giveCode(aliceCodes[0]).succeeds()
 	g.run("keyrhythm pause alice --for 1h; journalctl --sync")
 	g.match(g.run("journalctl -o export KEYRHYTHM_ACTION=pause"), "KEYRHYTHM_ACCOUNT=alice")
 

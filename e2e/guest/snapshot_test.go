@@ -128,7 +128,7 @@ func (t *terminal) login(user string, typed line) *terminal {
 
 var recoveryCode = regexp.MustCompile(`\b\w{4}-\w{4}-\w{4}-\w{4}\b`)
 
-// enroll runs the command to its end, skips the phrase, and returns the codes that it printed.
+// enroll runs root's command to its end, skips the phrase, and returns the codes that it printed.
 func (t *terminal) enroll(command string, typist *person, secret password) []string {
 	t.g.Helper()
 	t.authenticate(command, typist.types(secret)).giveEntries(typist, secret)

@@ -50,7 +50,7 @@ func TestKeyLoginThenSudo(t *testing.T) {
 	}
 	alice.sudoTwice(g.owner, alicePassword).succeeds()
 	g.decided("sudo", accepted)
-	alice.sudoTwice(g.impostor, alicePassword).fails()
+	alice.sudoTwice(g.impostor, alicePassword).refused()
 	g.decided("sudo", rejected)
 }
 
@@ -117,7 +117,7 @@ func TestReplayedRhythmAnswerIsRefused(t *testing.T) {
 func TestThrottleIsSharedWithLocalLogins(t *testing.T) {
 	g := freshWithoutPhrase(t)
 	alice, client := g.console(aliceConsole), g.shell("bob")
-	for try := range 10 {
+	for try := range 11 { // ssh keeps four tries of its own
 		if try < 7 {
 			alice.sudo(g.impostor.types(alicePassword)).refused()
 		} else {
@@ -126,11 +126,10 @@ func TestThrottleIsSharedWithLocalLogins(t *testing.T) {
 	}
 	g.run("systemctl restart keyrhythmd")
 	const locked = "too many rejections"
-	alice.sudo(g.owner.types(alicePassword)).declineCode(locked).fails()
 	g.match(g.warnedOnce(lockedOutID), `"KEYRHYTHM_SERVICE":"sshd"`)
 
 	// A code at the keyboard gives a remote thief no new tries.
-	alice.pastePassword("sudo true").giveCode(aliceCodes[0]).skipEntries().succeeds()
+	alice.pastePassword("sudo true").giveCode(aliceCodes[0]).succeeds()
 	g.ownerPasses(alicePassword)
 	client.authenticate(timedSSH, g.owner.types(alicePassword)).declineCode(locked).fails()
 
@@ -169,15 +168,15 @@ func TestEnrollmentOverSSHWithNoInputDevice(t *testing.T) {
 	g := fresh(t)
 	g.run("systemctl stop keyrhythmd; rm -r /dev/input; systemctl start keyrhythmd")
 	bob := g.sshWithKey("bob")
-	bob.enroll("keyrhythm enroll", g.owner, bobPassword)
+	bob.enrollWithPhrase("keyrhythm enroll", g.owner, bobPassword)
 	g.match(g.run("keyrhythm status bob --json"), `"trial"`)
-	bob.sudoTwice(g.owner, bobPassword).succeeds()
+	bob.completes("sudo true", g.owner, bobPassword)
 	g.await(`keyrhythm status bob --json | grep '"enforced"'`)
 
 	const login = "keyrhythm ssh bob@localhost true"
 	client := g.shell("alice")
-	client.authenticate(login, g.owner.types(bobPassword)).succeeds()
-	client.authenticate(login, g.impostor.types(bobPassword)).fails()
+	client.completes(login, g.owner, bobPassword)
+	client.authenticate(login, g.impostor.types(bobPassword)).refused()
 	g.decided("sshd", rejected)
 }
 

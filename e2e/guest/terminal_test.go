@@ -41,13 +41,12 @@ const (
 	retryPrompt    = `Password again:$`
 	entryPrompt    = `Entry \d+ of 10:$`
 	phraseOffer    = `Phrase 1 of 5:$`
-	unlockPrompt   = `Unlock it \(yes, or Enter to skip\):$`
 	shellPrompt    = `\w@guest:\S*[$#]$`
 )
 
 var anyPrompt = strings.Join([]string{
 	loginPrompt, passwordPrompt, againPrompt, codePrompt, phrasePrompt, retryPrompt,
-	entryPrompt, `Phrase \d of 5:$`, unlockPrompt, shellPrompt,
+	entryPrompt, `Phrase \d of 5:$`, oldPrompt, shellPrompt,
 }, "|")
 
 func (t *terminal) screen() string {

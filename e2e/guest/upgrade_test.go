@@ -5,21 +5,32 @@ package guest
 import (
 	"flag"
 	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 )
 
-var releasedFile = flag.String("released", "", "the `package` of the last release")
+var releasedFiles = flag.String("released", "", "the `packages` of the releases, with spaces between them")
 
-func TestUpgradeFromTheLastRelease(t *testing.T) {
-	if _, err := os.Stat(*releasedFile); err != nil {
-		t.Skip("the last release is built from git's history, which this checkout lacks")
+func TestUpgradeFromEachRelease(t *testing.T) {
+	for file := range strings.FieldsSeq(*releasedFiles) {
+		if _, err := os.Stat(file); err != nil {
+			t.Skip("the releases are built from git's history, which this checkout lacks")
+		}
+		t.Run(filepath.Base(file), func(t *testing.T) { upgradeFrom(t, file) })
 	}
+}
+
+func upgradeFrom(t *testing.T, released string) {
 	g := freshWithoutPhrase(t)
-	g.upload(*releasedFile, "/root/released.deb")
+	g.upload(released, "/root/released.deb")
 	g.run(dpkg + "--purge keyrhythm;" + dpkg + "--install /root/released.deb; cp /usr/bin/keyrhythm /opt/keyrhythm")
 	g.configure("strictness = \"balanced\"\n")
 	root := g.console(rootConsole).authenticate("keyrhythm enroll alice", g.owner.types(alicePassword))
 	root.giveEntries(g.owner, alicePassword)
+	if compile(phraseOffer).MatchString(root.expect(anyPrompt)) { // the first release had no phrase
+		root.paste("")
+	}
 	codes := recoveryCode.FindAllString(root.succeeds(), -1)
 
 	// Both load the old module now, and call it after the upgrade.
@@ -28,10 +39,11 @@ func TestUpgradeFromTheLastRelease(t *testing.T) {
 		g.console(console).start(command)
 		g.console(console).prompt(passwordPrompt)
 	}
+	g.run("keyrhythm grant alice") // which then came with no codes
 	g.run(dpkg + "--force-confold --install /root/keyrhythm.deb")
 	g.run("for program in su sudo; do grep 'pam_keyrhythm.so.*(deleted)' /proc/$(pgrep -ox $program)/maps; done")
 	g.match(g.run("cat /etc/pam.d/common-auth"), `requisite pam_keyrhythm`)
-	g.run("keyrhythm doctor")
+	g.match(g.run("keyrhythm doctor"), "old-grant:alice")
 
 	alice := g.console(aliceConsole)
 	alice.answer(passwordPrompt, g.owner.types(alicePassword))
@@ -43,6 +55,6 @@ func TestUpgradeFromTheLastRelease(t *testing.T) {
 	thief.refused()
 	g.decided("su", rejected)
 
-	g.console(aliceConsole).pastePassword("sudo true").giveCode(codes[0]).skipEntries().succeeds()
+	g.console(aliceConsole).pastePassword("sudo true").giveCode(codes[0]).succeeds()
 	g.ownerPasses(alicePassword)
 }
