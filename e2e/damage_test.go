@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -73,6 +74,15 @@ func TestAFullDiskNeverLeavesAFalseReport(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestASettingThatTheDiskWillNotTakeIsNotReportedAsInForce(t *testing.T) {
+	m := enrolled(t)
+	m.must(errors.Join(m.LimitWrites(rig.NoWrites), m.Configure(observeAll)))
+	m.expect(rig.AuthError, console(), m.impostor)
+	m.expectState("enforced")
+	m.must(m.AllowWrites())
+	m.expectState("observed")
 }
 
 // The layout of bbolt's pages.

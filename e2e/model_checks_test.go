@@ -4,14 +4,17 @@ package e2e
 
 import (
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"keyrhythm/account"
 	"keyrhythm/cli/client"
 	"keyrhythm/e2e/rig"
 	"keyrhythm/internal/wire"
+	"keyrhythm/profile"
 )
 
 // check tests the invariants. Logins change an account, so those that it makes are on
@@ -21,7 +24,7 @@ func (w *world) check(twin *world) {
 	w.must(twin.Become(w.Rig))
 	// With no daemon, the module refuses exactly those whom it enforces.
 	outcome := twin.login(withPassword(console(), w.password()), nil)
-	if refuses := outcome.Result != rig.Ignored; refuses != w.in("enforced", "locked", "overdue") {
+	if refuses := outcome.Result != rig.Ignored; refuses != w.in("enforced", "locked", "overdue") && !(refuses && w.hasOldDeadline()) {
 		w.t.Fatalf("a false report: the state is %s, and the module enforces: %t", w.state, refuses)
 	}
 
@@ -37,6 +40,14 @@ func (w *world) check(twin *world) {
 	if !twin.in("unenrolled") {
 		twin.checkNoDeadEnd(twin.somewhere("with-key"), twin.chance(30))
 	}
+}
+
+// hasOldDeadline reports a marker that could not be relieved of a deadline. The daemon overrules it, and doctor names it.
+func (w *world) hasOldDeadline() bool {
+	health, err := client.Health(w.Root)
+	w.must(err)
+	marker := profile.OpenMarkers(filepath.Join(w.Root.State(), "markers")).ByName("alice")
+	return w.diskFailing && marker.Enforcement == account.Grace && len(health.Problems) > 0
 }
 
 // readState checks list, status and doctor against each other, and against what has been promised.
@@ -61,7 +72,7 @@ func (w *world) readState() {
 	if w.enforced() && !w.diskFailing {
 		w.promised, w.pauseEnd, w.guarded = true, time.Time{}, status.Enrollment
 	}
-	w.enrollment = status.Enrollment
+	w.enrollment, w.unclaimed = status.Enrollment, w.in("unenrolled") || slices.Contains(status.ToDo, string(account.EnrollTask))
 	w.noteRejections()
 	if !w.Now().Before(w.grantEnd) {
 		w.dead, w.granted = slices.Concat(w.dead, w.granted), nil
@@ -98,7 +109,7 @@ func (w *world) visit(v *visitor, at place) (in bool) {
 
 func (w *world) noteRejections() {
 	status, _ := w.Status(rig.Alice) // an account that is not enrolled has none
-	w.rejected = w.rejected || slices.ContainsFunc(status.Recent, func(d wire.Decision) bool { return d.Verdict == wire.Rejected })
+	w.rejected = w.rejected || slices.ContainsFunc(status.Recent, func(d wire.Decision) bool { return d.Score != nil && !d.Verdict.Passed() })
 }
 
 // noteCode keeps track of a code that a visitor had.
@@ -181,6 +192,7 @@ func (w *world) checkNoDeadEnd(here place, injured bool) {
 			} else if len(root.codes()) > 0 {
 				sheets = append(slices.Clip(sheets), root.codes())
 			}
+		case said("recovery code") && owner.code != "": // she had one, and has yet to give it
 		case !said("Try again"):
 			w.t.Fatalf("a dead end: the message names no way in that she has:\n%s", strings.Join(story, "\n"))
 		}

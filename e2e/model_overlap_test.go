@@ -47,7 +47,7 @@ func (w *world) thiefWaitsInACommand() step {
 		thief.atPrompt(prompt, func() {
 			w.takeStepsMeanwhile()
 			// Before its second prompt, the command has yet to reach the daemon.
-			mayBeFirst = mayBeFirst && (w.in("unenrolled", "learning", "disabled") || prompt == 1 && !w.isGuarded())
+			mayBeFirst = mayBeFirst && (w.unclaimed || prompt == 1 && !w.isGuarded())
 		})
 		if !thief.runs(rig.Alice, strings.Fields(command)...) {
 			w.dead = slices.Concat(w.dead, thief.codes())
@@ -72,7 +72,7 @@ func (w *world) ownerWaitsInACommand() step {
 		owner.atPrompt(prompt, func() {
 			before := w.enrollment
 			w.takeStepsMeanwhile()
-			replaced = before != w.enrollment && !w.in("learning", "disabled")
+			replaced = before != w.enrollment && (before != "" || !w.unclaimed)
 		})
 		if w.runsCommand(owner, rig.Alice, strings.Fields(command)...) && replaced && !strings.Contains(owner.screen(), "Nothing was changed") {
 			w.t.Fatalf("a write without proof: it was proved against another enrollment:\n%s", owner.screen())

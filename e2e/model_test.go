@@ -91,6 +91,7 @@ type facts struct {
 
 	// The enrollment as last reported, and the latest that was reported as enforced. Only proof changes that one, in any mode.
 	enrollment, guarded string
+	unclaimed           bool // nobody has enrolled yet
 	rejected            bool // some typing has been judged, and has failed
 
 	dead     []string // codes that were the thief's, or whose grant is over
@@ -111,7 +112,7 @@ type backupFacts struct {
 }
 
 func newWorld(p people, random *rand.Rand) *world {
-	w := &world{people: p, random: random, state: "unenrolled"}
+	w := &world{people: p, random: random, state: "unenrolled", unclaimed: true}
 	var err error
 	w.usb, err = keyboard.Plug(filepath.Join(w.Root.Input(), "event1"))
 	w.must(err)

@@ -160,7 +160,7 @@ func (v *visitor) answer(prompt string) string {
 	}
 	answer, timed := v.choose(prompt)
 	switch {
-	case !timed:
+	case !timed, overSSH && !remote.Fits(v.hands(answer)): // the client sends such a line as plain text
 	case overSSH:
 		return string(remote.Answer{Entry: v.hands(answer).PressesOnly(), Text: []byte(answer)}.Format(request.Nonce))
 	default:

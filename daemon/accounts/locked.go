@@ -80,9 +80,14 @@ func (a *Accounts) Tasks(s *profile.Summary) []account.Task {
 	return s.Tasks(s.Contents, cmp.Or(s.Phrase, a.Settings().Phrase.ForAnyService(s.Name, s.Groups)), codes.Left())
 }
 
-// MarkerIsStale reports whether a marker that could not be written is laxer than the record.
+// MarkerIsStale reports whether a marker that could not be written has a login go otherwise than the record would.
+// An unfinished enrollment's deadline goes by the record, so that root can extend it on a full disk.
 func (h *LockedAccount) MarkerIsStale() bool {
-	return h.Record != nil && h.Record.Marker(h.Settings(), h.Now).Stricter(h.Marker, h.Now)
+	if h.Record == nil {
+		return false
+	}
+	wanted := h.Record.Marker(h.Settings(), h.Now)
+	return wanted.Stricter(h.Marker, h.Now) || h.Marker.Stricter(wanted, h.Now)
 }
 
 // Readable returns why there is no record, if there is none.

@@ -78,7 +78,7 @@ func describeState(h *accounts.LockedAccount) string {
 	case state == account.Damaged:
 		return "damaged, so typing cannot be checked"
 	case h.MarkerIsStale():
-		return string(state) + ", since the disk would not take the change that enforces it"
+		return string(state) + ", since the disk would not take a change to that"
 	case state == account.Learning:
 		return "learning from logins, and refusing none; not ready, since " + notReady[record.Progress.NotReadyReason()]
 	case state == account.Ready:

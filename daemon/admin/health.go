@@ -58,7 +58,7 @@ func (r *request) problems(summaries []profile.Summary) (problems []hint.Error) 
 		}
 	}
 	for _, id := range r.Accounts.Stale() {
-		add("the marker of "+id.Name+" cannot be written, so the module may not enforce the account", "make /var/lib/keyrhythm writable, and free some space there")
+		add("the marker of "+id.Name+" cannot be written, so the module goes by the old one", "make /var/lib/keyrhythm writable, and free some space there")
 	}
 	for _, id := range r.Accounts.Rewritten() {
 		add("the marker of "+id.Name+" was damaged, and has been written again", `check the disk, and run "sudo systemctl restart keyrhythmd"`)

@@ -137,7 +137,7 @@ func (r *request) statusOf(h *accounts.LockedAccount) wire.Status {
 	}
 	switch {
 	case h.MarkerIsStale():
-		status.Problem = `The account should be enforced, but the disk would not take that change. Run "sudo keyrhythm doctor".`
+		status.Problem = `The account should be in another state, but the disk would not take that change. Run "sudo keyrhythm doctor".`
 	case record.PasswordChanged && record.Stage == account.StageConfirmed:
 		status.Problem = "The password has changed. A login that is enforced also needs the phrase, the previous password or a recovery code."
 	}
