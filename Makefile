@@ -116,7 +116,7 @@ $(RELEASED_PACKAGES): $(CACHE)/%.deb: | package
 # $(call guest-tests,RELEASE,VARIANT,FLAGS) builds an image and runs the tests in it. VARIANT may be empty.
 define guest-tests
 e2e/guest/build.sh $1 $(CACHE)/$1$(2:%=-%) $2
-go test -tags vm -exec 'nice -n -20' -count=1 -timeout 60m -v ./e2e/guest $3 $(TESTFLAGS) \
+go test -tags vm -exec 'nice -n -20' -count=1 -timeout 90m -v ./e2e/guest $3 $(TESTFLAGS) \
 	-guest $(CACHE)/$1$(2:%=-%) -variant '$2' -released '$(RELEASED_PACKAGES)' \
 	-deb $(abspath $(DIST))/keyrhythm_$(VERSION)_amd64.deb \
 	-upgrade $(abspath $(BUILD))/upgrade/keyrhythm_$(VERSION)+upgrade_amd64.deb

@@ -89,3 +89,13 @@ func TestALearningAccountThatIsRenamedKeepsItsWayIn(t *testing.T) {
 		t.Errorf("%d entries, %v", status.Entries, err)
 	}
 }
+
+func TestAnAccountWhoseMarkerCannotBeMadeIsNotReportedOverdue(t *testing.T) {
+	p := rollingOut(t, require)
+	p.must(p.RefuseNewFiles())
+	p.theOwner(rig.Password).mustGetIn(console())
+	p.must(p.StepClock(20 * day))
+	p.expectState("observed")
+	p.must(p.AllowWrites())
+	p.expectState("overdue")
+}

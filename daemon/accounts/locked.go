@@ -81,13 +81,14 @@ func (a *Accounts) Tasks(s *profile.Summary) []account.Task {
 }
 
 // MarkerIsStale reports whether a marker that could not be written has a login go otherwise than the record would.
-// An unfinished enrollment's deadline goes by the record, so that root can extend it on a full disk.
+// A deadline that the record has put off holds all the same, so that root can extend it on a full disk.
 func (h *LockedAccount) MarkerIsStale() bool {
 	if h.Record == nil {
 		return false
 	}
 	wanted := h.Record.Marker(h.Settings(), h.Now)
-	return wanted.Stricter(h.Marker, h.Now) || h.Marker.Stricter(wanted, h.Now)
+	missesDeadline := wanted.State(h.Now) == account.Overdue && h.Marker.State(h.Now) != account.Overdue
+	return missesDeadline || wanted.Stricter(h.Marker, h.Now) || h.Marker.Stricter(wanted, h.Now)
 }
 
 // Readable returns why there is no record, if there is none.
