@@ -72,12 +72,14 @@ func (h *LockedAccount) State() account.State {
 }
 
 // Tasks lists what "keyrhythm setup" is wanted for.
-func (h *LockedAccount) Tasks() []account.Task { return h.accounts.Tasks(&h.Record.Summary) }
+func (h *LockedAccount) Tasks() []account.Task {
+	codes := h.accounts.Codes.Get(h.Name)
+	return h.accounts.Tasks(&h.Record.Summary, codes.Left())
+}
 
 // Tasks is the same for an account that is not locked.
-func (a *Accounts) Tasks(s *profile.Summary) []account.Task {
-	codes := a.Codes.Get(s.Name)
-	return s.Tasks(s.Contents, cmp.Or(s.Phrase, a.Settings().Phrase.ForAnyService(s.Name, s.Groups)), codes.Left())
+func (a *Accounts) Tasks(s *profile.Summary, codesLeft int) []account.Task {
+	return s.Tasks(s.Contents, cmp.Or(s.Phrase, a.Settings().Phrase.ForAnyService(s.Name, s.Groups)), codesLeft)
 }
 
 // MarkerIsStale reports whether a marker that could not be written has a login go otherwise than the record would.

@@ -35,7 +35,7 @@ func (r *request) consider(h *accounts.LockedAccount, backup profile.Backup) (ta
 	same := local.Enrollment() == incoming.Enrollment()
 	// A finished enrollment beats its own unfinished copy, and one that nobody was ever proved against.
 	completes := local != nil && incoming.Stage == account.StageConfirmed && local.Stage != account.StageConfirmed && (same || !local.Learned())
-	newCodes := same && backup.Codes.Issued > r.Accounts.Codes.Get(h.Name).Issued
+	newCodes := same && backup.Codes.Issued != local.CodesIssued && backup.Codes.Issued > r.Accounts.Codes.Get(h.Name).Issued
 	if same && !completes && !newCodes {
 		if order := incoming.Changed.Compare(local.Changed); order == 0 || order < 0 && !r.Force {
 			return false, nil

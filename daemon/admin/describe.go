@@ -112,7 +112,7 @@ func describeState(h *accounts.LockedAccount) string {
 }
 
 // toDo is what an administrator should do about an account, most pressing first.
-func (r *request) toDo(l listed) (tasks []string) {
+func (r *request) toDo(l listed, codesLeft int) (tasks []string) {
 	add := func(needed bool, task string) {
 		if needed {
 			tasks = append(tasks, task)
@@ -121,7 +121,7 @@ func (r *request) toDo(l listed) (tasks []string) {
 	add(l.state == account.Overdue, `overdue: "keyrhythm grant" gives more time`)
 	add(l.Streaks.Locked(), `locked: find out who typed, and run "keyrhythm unlock"`)
 	add(l.Stage == account.StageLearning && !l.Learned(), "not ready: "+notReady[l.Progress.NotReadyReason()])
-	for _, task := range r.Accounts.Tasks(l.Summary) {
+	for _, task := range r.Accounts.Tasks(l.Summary, codesLeft) {
 		add(task != account.EnrollTask, task.Instruction())
 	}
 	logins := len(l.RecentOutcomes)

@@ -24,7 +24,7 @@ func (r *request) report() error {
 		rows[i] = wire.ReportRow{
 			User: l.Name, State: summaryOf(l, disabled).State, Required: l.Required(own), HasPhrase: l.HasPhrase,
 			Logins: len(l.RecentOutcomes), Asked: l.Counted(policy.AskedForMore), Refused: l.Counted(policy.Refused), Recovered: l.Counted(policy.Recovered),
-			CodesLeft: codes.Left(), ToDo: r.toDo(l), Exceptions: l.exceptions,
+			CodesLeft: codes.Left(), ToDo: r.toDo(l, codes.Left()), Exceptions: l.exceptions,
 		}
 		if rows[i].Deadline, _ = l.Deadline(own); l.state == account.Damaged {
 			rows[i].ToDo = []string{`import a backup, or run "keyrhythm enroll"`}
