@@ -24,7 +24,7 @@ func (w *world) check(twin *world) {
 	w.must(twin.Become(w.Rig))
 	// With no daemon, the module refuses exactly those whom it enforces.
 	outcome := twin.login(withPassword(console(), w.password()), nil)
-	if refuses := outcome.Result != rig.Ignored; refuses != w.in("enforced", "locked", "overdue") && !(refuses && w.hasOldDeadline()) {
+	if refuses := outcome.Result != rig.Ignored; refuses != w.in("enforced", "locked", "overdue") && (!refuses || !w.hasOldDeadline()) {
 		w.t.Fatalf("a false report: the state is %s, and the module enforces: %t", w.state, refuses)
 	}
 
