@@ -30,10 +30,11 @@ func (r *request) describe(h *accounts.LockedAccount) string {
 			text += "; it must be enrolled by " + login.At(deadline)
 		}
 	}
-	if left, until := h.Grant(); left > 0 {
-		text += fmt.Sprintf("; root has granted %s, good until %s", login.Plural(left, "code"), login.At(until))
+	l := r.listingOf(h)
+	if l.granted > 0 {
+		text += fmt.Sprintf("; root has granted %s, good until %s", login.Plural(l.granted, "code"), login.At(l.grantUntil))
 	}
-	for _, exception := range r.listingOf(h).exceptions {
+	for _, exception := range l.exceptions {
 		text += "; " + exception
 	}
 	if r.Accounts.Disabled() {
