@@ -81,7 +81,7 @@ static bool send_hello(pam_handle_t *pamh, int fd, const struct request *request
 
 	frame_begin(&frame, KIND_HELLO);
 	frame_put_number(&frame, request->operation, 1);
-	frame_put_number(&frame, request->flags | (has_terminal() ? FLAG_TERMINAL : 0) | (verified ? FLAG_VERIFIED : 0), 1);
+	frame_put_number(&frame, request->flags | FLAG_WAITS | (has_terminal() ? FLAG_TERMINAL : 0) | (verified ? FLAG_VERIFIED : 0), 1);
 	frame_put_number(&frame, getuid(), 4);
 	frame_put_number(&frame, request->account.uid, 4);
 	frame_put_string(&frame, request->account.name, MAX_LABEL);

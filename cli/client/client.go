@@ -156,10 +156,10 @@ func (r *Request) run(use func(wire.Frame) error) error {
 func (r *Request) send(conn io.Writer) error {
 	hello := wire.Hello{
 		Operation: wire.OpCommand, RealUID: uint32(os.Getuid()), UID: r.Account.UID, User: r.Account.Name,
-		Service: Service, TTY: r.TTY, Requester: os.Getenv("SUDO_USER"), Password: r.Password,
+		Service: Service, TTY: r.TTY, Requester: os.Getenv("SUDO_USER"), Password: r.Password, Flags: wire.Waits,
 	}
 	if r.TTY != "" {
-		hello.Flags = wire.HasTerminal
+		hello.Flags |= wire.HasTerminal
 	}
 	body := hello.Encode()
 	defer clear(body)

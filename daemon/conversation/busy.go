@@ -15,6 +15,9 @@ var busyInterval = time.Second
 
 // keepWaiting renews the module's wait until the next Write, or a machine that is swapping would refuse its owner.
 func (c *Conn) keepWaiting() {
+	if c.Hello.Flags&wire.Waits == 0 {
+		return
+	}
 	var mu sync.Mutex
 	var timer *time.Timer
 	left := mostBusyFrames

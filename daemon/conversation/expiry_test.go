@@ -47,25 +47,27 @@ func TestAPromptThatIsLeftOpenLetsNobodyIn(t *testing.T) {
 	}
 }
 
-func TestAModuleIsKeptWaitingForALimitedTime(t *testing.T) {
+func TestAModuleIsKeptWaitingForALimitedTimeIfItKnowsHow(t *testing.T) {
 	defer func(usual time.Duration) { busyInterval = usual }(busyInterval)
 	busyInterval = time.Millisecond
-	conn, module := connected(t)
-	if err := wire.Write(module, wire.KindHello, (&wire.Hello{Operation: wire.OpAuthenticate}).Encode()); err != nil {
-		t.Fatal(err)
-	}
-	expect := func(want wire.Kind) {
-		if frame, err := wire.Read(module, wire.MaxFrame); err != nil || frame.Kind != want {
-			t.Fatalf("got %+v, %v, want kind %d", frame, err, want)
+	for flags, busy := range map[wire.Flags]int{0: 0, wire.Waits: mostBusyFrames} {
+		conn, module := connected(t)
+		if err := wire.Write(module, wire.KindHello, (&wire.Hello{Operation: wire.OpAuthenticate, Flags: flags}).Encode()); err != nil {
+			t.Fatal(err)
 		}
+		expect := func(want wire.Kind) {
+			if frame, err := wire.Read(module, wire.MaxFrame); err != nil || frame.Kind != want {
+				t.Fatalf("with flags %d, got %+v, %v, want kind %d", flags, frame, err, want)
+			}
+		}
+		if err := conn.Greet(func(*wire.Hello) caller.Caller { return caller.Caller{} }); err != nil {
+			t.Fatal(err)
+		}
+		for range busy {
+			expect(wire.KindBusy)
+		}
+		time.Sleep(20 * busyInterval)
+		conn.Finish(wire.Pass)
+		expect(wire.KindDone)
 	}
-	if err := conn.Greet(func(*wire.Hello) caller.Caller { return caller.Caller{} }); err != nil {
-		t.Fatal(err)
-	}
-	for range mostBusyFrames {
-		expect(wire.KindBusy)
-	}
-	time.Sleep(20 * busyInterval)
-	conn.Finish(wire.Pass)
-	expect(wire.KindDone)
 }

@@ -24,6 +24,7 @@ const (
 	ByRoot                        // root is setting the password
 	Unchecked                     // no module has checked the password yet
 	Fallback                      // the next module takes over where there is doubt
+	Waits                         // the client knows KindBusy; a module that a locker loaded before an upgrade may not
 )
 
 // Hello says who is asking about whom. All of it is the client's own claim.
