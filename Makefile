@@ -16,6 +16,8 @@ FAMILY  ?= $(if $(wildcard /etc/pam.d/common-auth),debian,$(if $(wildcard /etc/p
 
 # sudo leaves Go's own folder out of PATH.
 export PATH := $(PATH):/usr/local/go/bin
+# The detector uses the simd package. Without this it builds too, and is slower.
+export GOEXPERIMENT := simd
 GO_BUILD = go build -trimpath -buildmode=pie -ldflags '-s -w -bindnow -X main.version=$(VERSION)'
 CFLAGS  ?= -O2
 MODULE_FLAGS = -shared -fPIC -Wall -Wextra -Werror -fstack-protector-strong -fstack-clash-protection \
@@ -63,7 +65,7 @@ demo-packages: build-packages
 	@$(NEED) libnss-wrapper
 
 test-packages: demo-packages
-	@$(NEED) clang libclang-rt-dev openssh-client
+	@$(NEED) clang libclang-rt-dev openssh-client qemu-user
 
 LAYOUT = DESTDIR='$(DESTDIR)' PREFIX='$(PREFIX)' BINDIR='$(BINDIR)' SBINDIR='$(SBINDIR)' DATADIR='$(DATADIR)' \
 	UNITDIR='$(UNITDIR)' PAMDIR='$(PAMDIR)' FAMILY='$(FAMILY)' BUILD='$(BUILD)'
@@ -90,8 +92,8 @@ test: all test-packages
 # The rig's daemon is built with -race too. Its reports go to files, since a test may kill it or never ask how it ended.
 RACES = $(abspath $(BUILD))/races
 # These repeat one caller's steps hundreds of times, which shows the detector nothing new.
-# The flood's test bounds the daemon's memory, which the detector multiplies.
-NOT_RACED = AFloodStops|KillsLoseNothing|EveryState|NeverSlowed|RealTypists|RecordedTyping|NeverBecomesReady|SimulatedOwnerPasses
+# The flood's test bounds the daemon's memory, which the detector multiplies, and qemu cannot map that much.
+NOT_RACED = AFloodStops|OlderProcessors|KillsLoseNothing|EveryState|NeverSlowed|RealTypists|RecordedTyping|NeverBecomesReady|SimulatedOwnerPasses
 test-race: all test-packages
 	@rm -rf $(RACES) && mkdir $(RACES)
 	GORACE='log_path=$(RACES)/report atexit_sleep_ms=0' $(GO_TEST) -race -timeout 20m -skip '$(NOT_RACED)' $(PACKAGES) $(TESTFLAGS); status=$$?; \

@@ -24,36 +24,48 @@ type Scorer func(entry rhythm.Entry) float64
 
 // Past is what is known of the owner.
 type Past struct {
-	Entries []rhythm.Entry // oldest first
-	Tuning  Tuning         // from a Tuner, or zero
+	Entries   []rhythm.Entry // oldest first
+	Synthetic int            // how many of the first were made up, from what carried over from another password
+	Smoothing Smoothing      // from a Tuner, or zero
 }
 
-// Tuning is what a Tuner has worked out about the owner. A detector does without it until it has.
-type Tuning struct {
-	Smoothing Smoothing // for PNN
-	Excess    float32   // for Learned: how far the owner's scores have lately been above a typical owner's
-}
-
-// Scale puts the detectors' scores on a common footing.
+// Scale puts the detectors' scores on a common footing, and holds the numbers of policy's formula.
 type Scale struct {
-	Threshold float64 // the highest score that passes by default
-	Unit      float64 // a rise that is worth about one unit of log-odds
-	// Allowance is taken off each retry's score, in units. Where scores are noisy,
-	// a lone try needs a lower threshold than a streak, whose mean has less luck in it.
-	Allowance float64
+	Threshold float64 // the highest score that passes by default, on a first try
+	Unit      float64 // a rise that is worth about one unit of log-odds; the rest are in these
+
+	Margin      float64 // how far the threshold is below a score that says nothing either way
+	Correlation float64 // of the tries of one text: at 1, a retry adds nothing to the weight of the evidence
+	// Blank is added to a score, times the share of the usual timings that are
+	// missing. Otherwise an impostor could hide their worst ones behind Backspace.
+	Blank float64
+}
+
+// Excess is how far a score is above the threshold, in units.
+func (s *Scale) Excess(score float64) float64 { return (score - s.Threshold) / s.Unit }
+
+// plainScale is the scale of the papers' detectors, whose scores are not log-odds. Their tries are averaged.
+func plainScale(pressesOnly bool, threshold, pressesThreshold float64) Scale {
+	scale := Scale{Threshold: threshold, Unit: 0.1, Correlation: 1, Blank: 21}
+	if pressesOnly {
+		scale.Threshold, scale.Blank = pressesThreshold, 7
+	}
+	return scale
 }
 
 // ScriptDetector is a Detector that also tells the owner from an average rhythm, which a
 // device or an ssh client can play. Such a rhythm is nearer to most owners than another person's is.
 type ScriptDetector interface {
-	// FitScript is Fit, with a second score on the same scale for the entry's being a script's.
-	FitScript(past Past) func(entry rhythm.Entry) (person, script float64)
+	FitScript(past Past) ScriptScorer
 }
 
-// Tuner is a Detector with work that is too slow to do during a login.
+// ScriptScorer is a Scorer with a second score on the same scale, for the entry's being a
+// script's. The characters are those that were typed, or nil. It keeps no trace of them.
+type ScriptScorer func(entry rhythm.Entry, characters []rune) (person, script float64)
+
+// Tuner is a Detector with work that is too slow to do during a login. It does without until that is done.
 type Tuner interface {
-	// Tune brings the past's tuning up to date with its last added entries.
-	Tune(past Past, added int) Tuning
+	Tune(entries []rhythm.Entry) Smoothing
 }
 
 // Names lists the detectors, the default first.

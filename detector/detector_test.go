@@ -1,12 +1,15 @@
 package detector
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"keyrhythm/detector/network"
 	"keyrhythm/rhythm"
 	"keyrhythm/rhythm/simulate"
 )
@@ -121,25 +124,35 @@ func TestSearchFindsAFactorForEachClass(t *testing.T) {
 	}
 }
 
-func TestLearnedEasesScoresByTheOwnersOwnWithinLimits(t *testing.T) {
-	var d Learned
-	owner, other := simulate.Owner(12), simulate.Impostor(12)
-	var past Past
-	for range 30 {
-		past.Entries = append(past.Entries, owner.Type())
+func TestTheShippedNumbersWereFittedToTheShippedWeights(t *testing.T) {
+	if id := fmt.Sprintf("%x", sha256.Sum256(shippedWeights)); Shipped().Weights != id {
+		t.Errorf(`rule.json is for %s, and the weights are %s: run "make model"`, Shipped().Weights, id)
 	}
-	entry := owner.Type()
-	plain := d.Fit(past)(entry)
-	if past.Tuning = d.Tune(past, 30); math.Abs(d.Fit(past)(entry)-plain-mostEase) > 1e-4 {
-		t.Errorf("a steady owner's %.2f became %.2f", plain, d.Fit(past)(entry))
-	}
-	if again := d.Tune(past, 0); again != past.Tuning {
-		t.Errorf("with no new entry, %+v became %+v", past.Tuning, again)
-	}
-	if after := d.Tune(Past{Entries: append(past.Entries, other.Type())}, 1); math.Abs(float64(after.Excess)-0.7) > 1e-4 {
-		t.Errorf("one fumble gave an excess of %.2f", after.Excess)
-	}
-	if past.Tuning.Excess = 100; math.Abs(d.Fit(past)(entry)-plain+mostEase) > 1e-4 {
-		t.Errorf("an unsteady owner's %.2f became %.2f", plain, d.Fit(past)(entry))
+}
+
+func TestShortTextsAndYoungHistoriesRaiseTheScores(t *testing.T) {
+	// This network says nothing either way.
+	d := Learned{Model: &Model{Network: network.New(), Keyboard: Calibration{Short: 1, Young: 20, Script: 0.25}, Presses: Calibration{Young: 40}}}
+	for _, c := range []struct {
+		keys, entries, synthetic int
+		pressesOnly              bool
+		person, script           float64
+	}{
+		{16, 40, 0, false, 0.5, 0.25},
+		{32, 40, 0, false, 0.5, 0.25},
+		{8, 40, 0, false, 1.5, 1.25},
+		{16, 10, 0, false, 2, 0.25},
+		{16, 10, 5, false, 4, 0.25},
+		{16, 1, 0, false, 4, 0.25},
+		{8, 40, 0, true, 1, 0},
+	} {
+		owner := simulate.Owner(c.keys)
+		score, entry := d.FitScript(Past{Entries: typed(owner, c.entries), Synthetic: c.synthetic}), owner.Type()
+		if c.pressesOnly {
+			entry = entry.PressesOnly()
+		}
+		if person, script := score(entry, nil); person != c.person || script != c.script {
+			t.Errorf("%+v: got %v and %v", c, person, script)
+		}
 	}
 }

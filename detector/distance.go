@@ -14,10 +14,7 @@ type distance struct {
 }
 
 func (d distance) Scale(pressesOnly bool) Scale {
-	if pressesOnly {
-		return Scale{Threshold: d.pressesThreshold, Unit: 0.1}
-	}
-	return Scale{Threshold: d.threshold, Unit: 0.1}
+	return plainScale(pressesOnly, d.threshold, d.pressesThreshold)
 }
 
 func (d distance) Fit(past Past) Scorer {

@@ -30,16 +30,11 @@ type Smoothing struct{ Owner, Impostor float32 }
 
 // Scale implements Detector. Simulated impostors are easier to tell from the
 // owner than real ones, so the live threshold is stricter than Bayes' rule.
-func (PNN) Scale(pressesOnly bool) Scale {
-	if pressesOnly {
-		return Scale{Threshold: -0.45, Unit: 0.1}
-	}
-	return Scale{Threshold: -0.35, Unit: 0.1}
-}
+func (PNN) Scale(pressesOnly bool) Scale { return plainScale(pressesOnly, -0.35, -0.45) }
 
 // Fit implements Detector.
 func (d PNN) Fit(past Past) Scorer {
-	smoothing := past.Tuning.Smoothing
+	smoothing := past.Smoothing
 	if !(smoothing.Owner > 0 && smoothing.Impostor > 0) { // not yet tuned
 		smoothing = Smoothing{Owner: 0.2, Impostor: 0.3}
 	}
@@ -48,11 +43,11 @@ func (d PNN) Fit(past Past) Scorer {
 }
 
 // Tune implements Tuner.
-func (d PNN) Tune(past Past, _ int) Tuning {
-	if len(past.Entries) < pnnWindow/2 { // too few to leave one out
-		return Tuning{}
+func (d PNN) Tune(entries []rhythm.Entry) Smoothing {
+	if len(entries) < pnnWindow/2 { // too few to leave one out
+		return Smoothing{}
 	}
-	return Tuning{Smoothing: d.search(d.liveClasses(past.Entries))}
+	return d.search(d.liveClasses(entries))
 }
 
 // FitBoth is Fit and Tune for the paper's experiment, which has recorded impostors.

@@ -52,7 +52,7 @@ func TestRealTypistsThroughLibpam(t *testing.T) {
 			if i%2 == 0 {
 				entry = owner()
 			}
-			want := rules.JudgeAlone(&known, policy.Sample{Entry: entry})
+			want := rules.JudgeAlone(&known, policy.Sample{Entry: entry, Characters: []rune(password)})
 			accepted := m.login(call, always(entry)).Result == rig.Success
 			recent := m.status().Recent
 			if got := recent[len(recent)-1]; got.Score == nil || math.Abs(*got.Score-want.Score) > 0.05 || math.Abs(*got.Combined-want.Combined) > 0.05 ||
@@ -61,7 +61,7 @@ func TestRealTypistsThroughLibpam(t *testing.T) {
 			}
 			if accepted {
 				passed[i%2]++
-				rules.Teach(&known, []policy.Sample{{Entry: entry}})
+				rules.Teach(&known, []policy.Sample{{Entry: entry, Characters: []rune(password)}})
 			} else {
 				m.cli("unlock", "alice")
 			}

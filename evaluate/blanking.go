@@ -45,15 +45,16 @@ func (b Blanking) against(profile *policy.Profile, random *rand.Rand) func([]mom
 	var usual [len(texts)]rhythm.Entry
 	for text, variants := range profile {
 		if len(variants) > 0 && len(variants[0].History.Entries) > 0 {
-			usual[text] = median(variants[0].History.Entries)
+			usual[text] = Median(variants[0].History.Entries)
 		}
 	}
 	return func(moments []moment) []moment {
-		return mapEntries(moments, func(text policy.Text, entry rhythm.Entry) rhythm.Entry { return b.apply(entry, usual[text], random) })
+		return mapEntries(moments, func(text policy.Text, entry rhythm.Entry) rhythm.Entry { return b.Apply(entry, usual[text], random) })
 	}
 }
 
-func (b Blanking) apply(entry, usual rhythm.Entry, random *rand.Rand) rhythm.Entry {
+// Apply returns a copy of an entry with timings hidden. usual is the owner's median.
+func (b Blanking) Apply(entry, usual rhythm.Entry, random *rand.Rand) rhythm.Entry {
 	type timing struct {
 		time   *rhythm.Millis
 		appeal float64

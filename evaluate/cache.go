@@ -13,20 +13,20 @@ import (
 // judged alone is then typed in a login, and would otherwise be scored twice.
 type cached struct{ detector.Learned }
 
-func (d cached) FitScript(past detector.Past) func(rhythm.Entry) (person, script float64) {
+func (d cached) FitScript(past detector.Past) detector.ScriptScorer {
 	type result struct {
 		entry          rhythm.Entry
 		person, script float64
 	}
 	var latest [policy.MaxRejections]result
 	score, count := d.Learned.FitScript(past), 0
-	return func(entry rhythm.Entry) (person, script float64) {
+	return func(entry rhythm.Entry, characters []rune) (person, script float64) {
 		for _, r := range latest {
 			if slices.EqualFunc(r.entry, entry, sameKey) {
 				return r.person, r.script
 			}
 		}
-		person, script = score(entry)
+		person, script = score(entry, characters)
 		latest[count%len(latest)] = result{entry, person, script}
 		count++
 		return person, script

@@ -2,6 +2,7 @@ package evaluate
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+	"unicode/utf8"
 
 	"keyrhythm/internal/hint"
 	"keyrhythm/rhythm"
@@ -34,6 +36,19 @@ type Data struct {
 	Keys     []string // as the header names them
 	Subjects []Subject
 	Skipped  int // impossible rows
+}
+
+// Characters spells the text, with utf8.RuneError for a key whose name is no character.
+func (d *Data) Characters() []rune {
+	named := map[string]rune{"space": ' ', "period": '.', "comma": ','}
+	characters := make([]rune, len(d.Keys))
+	for i, key := range d.Keys {
+		key = strings.ToLower(key)
+		if characters[i] = cmp.Or(named[key], utf8.RuneError); utf8.RuneCountInString(key) == 1 {
+			characters[i], _ = utf8.DecodeRuneInString(key)
+		}
+	}
+	return characters
 }
 
 // Subject is one person's rows, in typing order.

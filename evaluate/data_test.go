@@ -115,3 +115,10 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestTheHeaderSpellsTheText(t *testing.T) {
+	data := evaluate.Data{Keys: []string{"period", "t", "T", "Space", "comma", "five", "Shift.r", "k1", "é", "Return", ""}}
+	if got, want := string(data.Characters()), ".tt ,\ufffd\ufffd\ufffdé\ufffd\ufffd"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -47,12 +47,13 @@ func Run(data *Data, options Options) (*Result, error) {
 
 type experiment struct {
 	Options
-	data     *Data
-	path     policy.Path
-	recorded []person            // with only the keys asked for
-	timed    []person            // as the path sees them
-	before   map[string][]moment // of the old password, by id
-	unpaired int
+	data       *Data
+	path       policy.Path
+	recorded   []person            // with only the keys asked for
+	timed      []person            // as the path sees them
+	before     map[string][]moment // of the old password, by id
+	unpaired   int
+	characters [len(texts)][]rune // by policy.Text
 }
 
 func newExperiment(data *Data, options Options) *experiment {
@@ -62,6 +63,11 @@ func newExperiment(data *Data, options Options) *experiment {
 	}
 	if learned, ok := options.Policy.Detector.(detector.Learned); ok {
 		e.Policy.Detector = cached{learned}
+	}
+	for text, file := range options.files(data) {
+		if file != nil {
+			e.characters[text] = file.Characters()[:options.keysKept(policy.Text(text), len(file.Keys))]
+		}
 	}
 	e.recorded, e.unpaired = options.join(data)
 	e.timed = e.time(e.recorded)

@@ -11,7 +11,7 @@ if [ ! -f "$DATA/cmu.csv" ]; then
 fi
 bin=$(mktemp -d)
 trap 'rm -r "$bin"' EXIT
-CGO_ENABLED=0 go build -o "$bin" ./cmd/keyrhythm
+CGO_ENABLED=0 GOEXPERIMENT=simd go build -o "$bin" ./cmd/keyrhythm
 
 evaluate() {
 	printf '\n$ keyrhythm evaluate %s\n' "$*"
@@ -56,6 +56,16 @@ attacks() {
 		evaluate $greyc $path --protocol daily --every 1 --impostors average
 	done
 	evaluate $cmu --route terminal
+	for path in "" --presses-only; do
+		for attack in "--route paste" "--route cannot-ask" "--route phrase-first" "--route before-owner" "--blank worst:1" "--blank worst:3" \
+			"--impostors sweep" "--impostors mixed" "--impostors synthetic" --always-phrase; do
+			evaluate $bbmas $path --protocol daily --every 1 $attack
+		done
+	done
+	evaluate $bbmas --protocol daily --every 1 --route terminal
+	for name in "" "--name greyc-nislab-3.csv" "--name greyc-nislab-3.csv --route hide-name"; do
+		evaluate $greyc --protocol daily --every 1 $name
+	done
 }
 
 shared() {
@@ -89,6 +99,18 @@ sizes() {
 	done
 }
 
+# The same recordings under headers that name no key, and that name the wrong ones.
+keys() {
+	for header in 's/,H\.[^,]*/,H.k1/g' 'y/abcdefghijklmnopqrstuvwxyz/nopqrstuvwxyzabcdefghijklm/; s/^[^,]*/subject/'; do
+		for file in cmu bbmas-password greyc-nislab-1; do
+			sed "1{$header}" "$DATA/$file.csv" >"$bin/$file.csv"
+		done
+		evaluate "$bin/cmu.csv" --protocol daily
+		evaluate "$bin/bbmas-password.csv" --enroll 5
+		evaluate "$bin/greyc-nislab-1.csv" --keys 10 --enroll 5
+	done
+}
+
 change() {
 	for entries in 0 2 5; do
 		for old in 1 2 3 4; do
@@ -97,19 +119,17 @@ change() {
 	done
 }
 
-heldout() {
-	for fold in 1 2; do
-		printf '\n$ go run ./train/cmd -hold-out %s\n' $fold
-		go run ./train/cmd -hold-out $fold
-	done
+fitted() {
+	printf '\n$ go run ./train/cmd -steps 0\n'
+	GOEXPERIMENT=simd go run ./train/cmd -steps 0 -output "$bin"
 }
 
-[ $# -gt 0 ] || set -- logins errors attacks sizes change shared papers heldout
+[ $# -gt 0 ] || set -- logins errors attacks sizes keys change shared papers fitted
 for section; do
 	case $section in
-	logins | errors | attacks | sizes | change | shared | papers | heldout) "$section" ;;
+	logins | errors | attacks | sizes | keys | change | shared | papers | fitted) "$section" ;;
 	*)
-		echo "usage: $0 [logins|errors|attacks|sizes|change|shared|papers|heldout]..." >&2
+		echo "usage: $0 [logins|errors|attacks|sizes|keys|change|shared|papers|fitted]..." >&2
 		exit 2
 		;;
 	esac

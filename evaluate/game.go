@@ -88,7 +88,7 @@ func (g *game) enroll(moments []moment) {
 func (g *game) samples(text policy.Text, moments []moment) []policy.Sample {
 	samples := make([]policy.Sample, len(moments))
 	for i, m := range moments {
-		samples[i] = sampleOf(text, g.path, m.entries[text], g.Route == ByTerminal)
+		samples[i] = g.sampleOf(text, g.path, m.entries[text], g.Route == ByTerminal)
 	}
 	return samples
 }
@@ -115,7 +115,7 @@ func (g *game) judgeAlone(typist int, m moment) score {
 	var samples []policy.Sample
 	for _, text := range texts {
 		if m.entries[text] != nil && (text != policy.Phrase || g.Protocol == Classic) {
-			samples = append(samples, sampleOf(text, g.path, m.entries[text], false))
+			samples = append(samples, g.sampleOf(text, g.path, m.entries[text], false))
 		}
 	}
 	verdict := g.Policy.JudgeAlone(&g.profile, samples...)
@@ -125,9 +125,10 @@ func (g *game) judgeAlone(typist int, m moment) score {
 
 func (g *game) newVisit(profile *policy.Profile, moments []moment) *visit {
 	return &visit{
-		login: policy.Login{Policy: g.Policy, CanAsk: true, AlwaysPhrase: g.AlwaysPhrase},
-		facts: policy.Facts{Profile: profile, SealOpened: true, CanTime: true, Learns: true},
-		path:  g.path, moments: moments, withPresses: g.Route == ByTerminal,
+		experiment: g.experiment,
+		login:      policy.Login{Policy: g.Policy, CanAsk: true, AlwaysPhrase: g.AlwaysPhrase},
+		facts:      policy.Facts{Profile: profile, SealOpened: true, CanTime: true, Learns: true},
+		path:       g.path, moments: moments, withPresses: g.Route == ByTerminal,
 	}
 }
 

@@ -119,7 +119,7 @@ func (i Impostors) script(people []person, random *rand.Rand) (runs [scripts][]m
 	for t := range sample {
 		sample[t] = anyone()
 	}
-	average := mapEntries(sample[:1], func(text policy.Text, _ rhythm.Entry) rhythm.Entry { return median(entriesOf(sample, text)) })
+	average := mapEntries(sample[:1], func(text policy.Text, _ rhythm.Entry) rhythm.Entry { return Median(entriesOf(sample, text)) })
 	noise := func(shift float64) rhythm.Millis {
 		return rhythm.Millis(math.Exp(shift + scriptNoise*random.NormFloat64()))
 	}
@@ -150,8 +150,8 @@ func (i Impostors) script(people []person, random *rand.Rand) (runs [scripts][]m
 	return runs
 }
 
-// median returns the median of each timing, over the entries that have it.
-func median(entries []rhythm.Entry) rhythm.Entry {
+// Median returns the median of each timing, over the entries that have it.
+func Median(entries []rhythm.Entry) rhythm.Entry {
 	middleOf := func(times []rhythm.Millis) rhythm.Millis {
 		if times = slices.DeleteFunc(times, func(time rhythm.Millis) bool { return !time.Known() }); len(times) == 0 {
 			return rhythm.Missing()

@@ -61,15 +61,22 @@ func (o Options) join(data *Data) (people []person, unpaired int) {
 	return people, unpaired
 }
 
-// crop ends an entry with a blank Enter wherever the protocol has no use for the last key as one.
-func (o Options) crop(text policy.Text, entry rhythm.Entry) rhythm.Entry {
+// keysKept is how many of a text's keys are the text. The rest are dropped, or stand for Enter.
+func (o Options) keysKept(text policy.Text, keys int) int {
 	switch {
 	case text == policy.Password && o.From != nil:
-		return slices.Concat(entry, rhythm.Blank(1))
-	case text == policy.Password && o.Keys > 0 && o.Keys < len(entry):
-		return slices.Concat(entry[:o.Keys], rhythm.Blank(1))
+	case text == policy.Password && o.Keys > 0 && o.Keys < keys:
+		return o.Keys
 	case o.Protocol == Daily: // a login is judged before Enter is released
-		return slices.Concat(entry[:len(entry)-1], rhythm.Blank(1))
+		return keys - 1
+	}
+	return keys
+}
+
+// crop ends an entry with a blank Enter wherever the protocol has no use for the last key as one.
+func (o Options) crop(text policy.Text, entry rhythm.Entry) rhythm.Entry {
+	if kept := o.keysKept(text, len(entry)); kept < len(entry) || text == policy.Password && o.From != nil {
+		return slices.Concat(entry[:kept], rhythm.Blank(1))
 	}
 	return entry
 }

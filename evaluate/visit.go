@@ -10,6 +10,7 @@ import (
 // visit is one person at a prompt, who types their moments in turn until they
 // are let in, the account locks or they have none left. It is a policy.Conversation.
 type visit struct {
+	*experiment
 	login   policy.Login // as each conversation starts
 	facts   policy.Facts
 	path    policy.Path
@@ -93,15 +94,15 @@ func (v *visit) enter(wanted ...policy.Text) policy.Evidence {
 		}
 		entry := v.moments[v.typed[text]].entries[text]
 		if entry != nil && (text != policy.Name || !v.hidesName && v.path == policy.Keyboard) {
-			evidence.Samples = append(evidence.Samples, sampleOf(text, v.path, entry, v.withPresses))
+			evidence.Samples = append(evidence.Samples, v.sampleOf(text, v.path, entry, v.withPresses))
 			v.typed[text]++
 		}
 	}
 	return evidence
 }
 
-func sampleOf(text policy.Text, path policy.Path, entry rhythm.Entry, withPresses bool) policy.Sample {
-	sample := policy.Sample{Text: text, Path: path, Entry: entry}
+func (e *experiment) sampleOf(text policy.Text, path policy.Path, entry rhythm.Entry, withPresses bool) policy.Sample {
+	sample := policy.Sample{Text: text, Path: path, Entry: entry, Characters: e.characters[text]}
 	if withPresses {
 		sample.Presses = entry.PressesOnly()
 	}

@@ -81,7 +81,7 @@ func (l Login) judge(d *Decision, f Facts, e Evidence) {
 	}
 
 	scores, sofar.deferred = slices.Concat(sofar.deferred, scores), nil
-	verdict := l.weigh(streak, scores...)
+	verdict := weigh(streak, scores...)
 	if needed := l.stillNeeded(sofar.valid, f, e.Path); verdict.Accepted() && needed != "" {
 		d.Reason, sofar.deferred = needed, scores // they are no rejection if nothing more comes
 		return

@@ -26,21 +26,19 @@ type header struct {
 	Size      uint8 // History.Len
 	Stored    uint8 // len(History.Entries)
 	Carried   bool
-	Tuning    detector.Tuning
+	Smoothing detector.Smoothing
+	_         float32 // unused, as is the byte that follows the header in version 2
 }
-
-// Version 2 follows the header with the detector.Model that the tuning was worked out for.
-const modelOfVersion1 = 1
 
 func (h header) entriesSize() int { return keySize * min(int(h.Size)*maxPositions, maxKeys) }
 
 func (h header) valid() bool {
-	smoothing := h.Tuning.Smoothing
+	smoothing := h.Smoothing
 	factors := between(smoothing.Owner, 0.01, 10) && between(smoothing.Impostor, 0.01, 10)
 	return h.Version >= 1 && h.Version <= formatVersion && h.Stored <= h.Size && h.Size <= MaxHistory &&
 		(possibleLength(int(h.Positions)) || h.Size == 0 && !h.Carried) &&
 		keySize*int(h.Stored)*int(h.Positions) <= h.entriesSize() &&
-		(factors || smoothing == detector.Smoothing{}) && between(h.Tuning.Excess, -math.MaxFloat32, math.MaxFloat32)
+		(factors || smoothing == detector.Smoothing{})
 }
 
 func between(x, low, high float32) bool { return x >= low && x <= high }
@@ -57,13 +55,13 @@ func (h *History) AppendBinary(data []byte) ([]byte, error) {
 	head := header{
 		Version: formatVersion, Positions: uint8(h.Positions()),
 		Size: uint8(min(h.Len(), math.MaxUint8)), Stored: uint8(min(len(h.Entries), math.MaxUint8)),
-		Carried: h.carried != nil, Tuning: h.tuning,
+		Carried: h.carried != nil, Smoothing: h.smoothing,
 	}
 	if !head.valid() {
 		return nil, errMalformed
 	}
 	data, err := binary.Append(data, binary.LittleEndian, head)
-	data = append(data, detector.Model)
+	data = append(data, 0)
 	if err == nil && head.Carried {
 		var carry storedCarry
 		for i, key := range h.carried {
@@ -91,15 +89,11 @@ func (h *History) UnmarshalBinary(data []byte) error {
 		return errMalformed
 	}
 	data = data[n:]
-	model := byte(modelOfVersion1)
 	if head.Version > 1 && len(data) > 0 {
-		model, data = data[0], data[1:]
-	}
-	if model != detector.Model { // another model's scores say nothing about this one's
-		head.Tuning.Excess = 0
+		data = data[1:]
 	}
 	positions := int(head.Positions)
-	decoded := History{crowdedOut: int(head.Size - head.Stored), tuning: head.Tuning}
+	decoded := History{crowdedOut: int(head.Size - head.Stored), smoothing: head.Smoothing}
 	if head.Carried {
 		if decoded.carried, data, err = decodeCarried(data, positions); err != nil {
 			return err

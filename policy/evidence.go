@@ -30,12 +30,11 @@ func (u usualTimings) hasHolds() bool {
 	return slices.ContainsFunc(u, func(key usualKey) bool { return key.holds > 0 })
 }
 
-// missingFrom returns how many of the usual timings an entry lacks, and what share
-// of them that is. A timing that the owner often lacks too counts for less.
-func (u usualTimings) missingFrom(entry rhythm.Entry) (count, share float64) {
-	var missing, total, most int
+// missingFrom returns the share of the usual timings that an entry lacks. One that the owner often lacks too counts for less.
+func (u usualTimings) missingFrom(entry rhythm.Entry) float64 {
+	var missing, total int
 	for i, key := range u {
-		total, most = total+key.holds+key.gaps, max(most, key.holds, key.gaps)
+		total += key.holds + key.gaps
 		if !entry[i].Hold.Known() {
 			missing += key.holds
 		}
@@ -44,9 +43,9 @@ func (u usualTimings) missingFrom(entry rhythm.Entry) (count, share float64) {
 		}
 	}
 	if total == 0 {
-		return 0, 1
+		return 1
 	}
-	return float64(missing) / float64(most), float64(missing) / float64(total)
+	return float64(missing) / float64(total)
 }
 
 // tidy returns a copy of an entry with only the times that its path can have

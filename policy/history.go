@@ -23,7 +23,7 @@ type History struct {
 
 	crowdedOut int // entries that Len counts but that maxKeys left no room for
 	carried    []carriedKey
-	tuning     detector.Tuning
+	smoothing  detector.Smoothing
 }
 
 // Len counts the entries typed for this password, up to MaxHistory. It says nothing of the password's length.
@@ -31,10 +31,8 @@ func (h *History) Len() int { return len(h.Entries) + h.crowdedOut }
 
 // Learn adds trusted entries. It ignores any that are not as long as the history's.
 func (p Policy) Learn(history *History, path Path, entries ...rhythm.Entry) {
-	added := 0
 	for _, entry := range entries {
 		if history.fits(entry) {
-			added++
 			size := min(history.Len()+1, MaxHistory)
 			history.Entries = append(slices.Clip(history.Entries), tidy(entry, path))
 			history.keepLatest(min(size, maxKeys/len(entry)))
@@ -44,10 +42,9 @@ func (p Policy) Learn(history *History, path Path, entries ...rhythm.Entry) {
 	if history.syntheticCount() == 0 {
 		history.carried = nil
 	}
-	past := detector.Past{Entries: history.Entries, Tuning: history.tuning}
-	history.tuning = detector.Tuning{}
+	history.smoothing = detector.Smoothing{}
 	if tuner, ok := p.Detector.(detector.Tuner); ok && history.Positions() > 0 {
-		history.tuning = tuner.Tune(past, added)
+		history.smoothing = tuner.Tune(history.Entries)
 	}
 }
 
@@ -88,5 +85,5 @@ func (h *History) past() detector.Past {
 	if h.Positions() == 0 {
 		return detector.Past{}
 	}
-	return detector.Past{Entries: append(h.synthesize(), h.Entries...), Tuning: h.tuning}
+	return detector.Past{Entries: append(h.synthesize(), h.Entries...), Synthetic: h.syntheticCount(), Smoothing: h.smoothing}
 }

@@ -131,9 +131,7 @@ func TestCarryOver(t *testing.T) {
 				p.Learn(history, policy.Keyboard, entry)
 			}
 			var fresh policy.History
-			for _, entry := range history.Entries { // one at a time, so that the tuning is rounded alike
-				p.Learn(&fresh, policy.Keyboard, entry)
-			}
+			p.Learn(&fresh, policy.Keyboard, history.Entries...)
 			if !slices.Equal(encode(t, history), encode(t, &fresh)) {
 				t.Error("carried statistics outlasted a full enrollment")
 			}

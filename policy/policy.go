@@ -53,6 +53,8 @@ type Sample struct {
 	Text  Text
 	Path  Path
 	Entry rhythm.Entry
+	// Characters spell the text, if it is known. They are never stored.
+	Characters []rune
 	// OldPassword marks an entry of a password that has been replaced. It is evidence, but teaches nothing.
 	OldPassword bool
 
@@ -65,6 +67,7 @@ type Sample struct {
 // Wipe zeroes the keys and timings.
 func (s Sample) Wipe() {
 	clear(s.Entry)
+	clear(s.Characters)
 	clear(s.Keys)
 	clear(s.Presses)
 }

@@ -143,9 +143,11 @@ func TestShortHistoriesTellOwnerFromImpostor(t *testing.T) {
 }
 
 // told is a detector whose score is the first hold, less 100 ms.
-type told struct{ allowance float64 }
+type told struct{ margin, correlation float64 }
 
-func (d told) Scale(bool) detector.Scale { return detector.Scale{Unit: 1, Allowance: d.allowance} }
+func (d told) Scale(bool) detector.Scale {
+	return detector.Scale{Threshold: -d.margin, Unit: 1, Margin: d.margin, Correlation: d.correlation}
+}
 
 func (told) Fit(detector.Past) detector.Scorer {
 	return func(entry rhythm.Entry) float64 { return float64(entry[0].Hold - 100) }
@@ -179,15 +181,15 @@ func TestStreakIsJudgedTogether(t *testing.T) {
 	}
 }
 
-func TestOnlyARetryAfterAScoredTryGetsTheAllowance(t *testing.T) {
-	p, owner := policy.Policy{Detector: told{allowance: 0.5}}, simulate.Owner(10)
+func TestOnlyAScoredTryAddsToTheWeightOfARetry(t *testing.T) {
+	p, owner := policy.Policy{Detector: told{margin: 1, correlation: 0.5}}, simulate.Owner(10)
 	history, entry := enrolled(p, policy.Keyboard, owner, policy.EnrollmentSize), owner.Type()
-	entry[0].Hold = 100.25
+	entry[0].Hold = 99.25
 	for before, want := range map[policy.Streak]policy.Streak{
-		{}:                   streakOf(1, 1, 0.25),
-		{Rejections: 3}:      streakOf(4, 1, 0.25), // after three pastes
-		streakOf(1, 1, 0.25): {},
-		streakOf(4, 4, 2.5):  streakOf(5, 5, 2.75),
+		{}:                    streakOf(1, 1, -0.75),
+		{Rejections: 3}:       streakOf(4, 1, -0.75), // after three pastes
+		streakOf(1, 1, -0.75): {},
+		streakOf(4, 4, -2):    streakOf(5, 5, -2.75),
 	} {
 		if got := p.Judge(history, before, entry, policy.Keyboard).Streak; got != want {
 			t.Errorf("%+v became %+v, want %+v", before, got, want)
@@ -196,7 +198,7 @@ func TestOnlyARetryAfterAScoredTryGetsTheAllowance(t *testing.T) {
 }
 
 func streakOf(rejections, scored int, total float64) (streak policy.Streak) {
-	streak.Rejections, streak.Texts[policy.Password] = rejections, policy.Tally{Count: scored, Total: total}
+	streak.Rejections, streak.Texts[policy.Password] = rejections, policy.Tally{Count: scored, Total: total, Script: total}
 	return streak
 }
 
@@ -204,7 +206,7 @@ func TestAScriptsScoreRefusesByItself(t *testing.T) {
 	net := network.New() // it takes every entry for the owner's, and for a script's
 	net.Out[network.Person][0], net.Out[network.Script][0] = -10, 10
 	for _, strictness := range []policy.Strictness{policy.Lenient, policy.Balanced, policy.Strict} {
-		p, owner := policy.Policy{Detector: detector.Learned{Network: net}, Strictness: strictness}, simulate.Owner(10)
+		p, owner := policy.Policy{Detector: detector.Learned{Model: &detector.Model{Network: net, Presses: detector.Shipped().Presses}}, Strictness: strictness}, simulate.Owner(10)
 		assertLockedOut(t, p, enrolled(p, policy.Terminal, owner, policy.EnrollmentSize), policy.Terminal, owner)
 	}
 }

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"math"
 	"slices"
 )
 
@@ -137,7 +136,9 @@ func (p *Profile) candidates(sample Sample, immatureToo bool) ([]int, Sample) {
 	return nil, sample
 }
 
-func (s Sample) atTerminal() Sample { return Sample{Text: s.Text, Path: Terminal, Entry: s.Presses} }
+func (s Sample) atTerminal() Sample {
+	return Sample{Text: s.Text, Path: Terminal, Entry: s.Presses, Characters: s.Characters}
+}
 
 // scoreSample scores a sample against the variant that suits it best, if there is any.
 func (p Policy) scoreSample(profile *Profile, sample Sample, immatureToo bool) (score, bool) {
@@ -157,14 +158,14 @@ func (p Policy) JudgeAlone(profile *Profile, samples ...Sample) Verdict {
 		}
 	}
 	if len(scores) == 0 {
-		scores = append(scores, p.Prepare(&History{}, Keyboard).score(Password, nil))
+		scores = append(scores, p.Prepare(&History{}, Keyboard).score(Sample{}))
 	}
-	verdict := p.weigh(Streak{}, scores...)
+	verdict := weigh(Streak{}, scores...)
 	if len(scores) > 1 {
 		for i := range scores {
-			scores[i].script = math.Inf(-1)
+			scores[i].script = scores[i].value
 		}
-		verdict.Score = p.weigh(Streak{}, scores...).Combined
+		verdict.Score = weigh(Streak{}, scores...).Combined
 	}
 	return verdict
 }
@@ -175,12 +176,9 @@ func (p Policy) bestOf(profile *Profile, indexes []int, sample Sample) (best sco
 		if v.scorer == nil {
 			v.scorer = p.Prepare(&v.History, v.Path)
 		}
-		if next := v.scorer.score(sample.Text, sample.Entry); n == 0 || better(next, best) {
+		if next := v.scorer.score(sample); n == 0 || better(next, best) {
 			best, index = next, i
 		}
-	}
-	if profile.CanJudge(Phrase, sample.Path) {
-		best.phraseLength = profile[Phrase][0].History.Positions()
 	}
 	return best, index
 }

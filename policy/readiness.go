@@ -29,7 +29,7 @@ func (p Policy) Observe(profile *Profile, samples []Sample) (verdict *Verdict) {
 		}
 		best, index := p.bestOf(profile, indexes, sample)
 		if sample.Text == Password {
-			verdict = new(p.weigh(Streak{}, best))
+			verdict = new(weigh(Streak{}, best))
 		}
 		if best.valid() {
 			p.add(profile, index, sample)
@@ -61,10 +61,10 @@ const (
 	// coreSize is how many of them stand for the main typist. It is well under half, so that two who share evenly do not both get in.
 	coreSize = 9
 	// An account is shared if its worstCount least alike entries average more than sharedExcess, in the detector's units.
-	worstCount   = 5
+	worstCount   = 7
 	sharedExcess = 1.2
-	// worstStray is the most that one of them counts, so that one stray entry does not make it shared.
-	worstStray = 8
+	// One entry counts only so far either way: a lone stray does not make an account shared, and a steady owner hides no second person.
+	leastCounted, mostCounted = -1, 8
 )
 
 // Readiness examines the password's main keyboard history.
@@ -90,12 +90,12 @@ func (p Policy) looksShared(entries []rhythm.Entry) bool {
 	scorer := p.Prepare(&History{Entries: core}, Keyboard)
 	var excesses []float64
 	for _, entry := range others {
-		excesses = append(excesses, scorer.score(Password, entry).excess())
+		excesses = append(excesses, scorer.scale.Excess(scorer.score(Sample{Entry: entry}).value))
 	}
 	slices.Sort(excesses)
 	total := 0.0
 	for _, excess := range excesses[max(0, len(excesses)-worstCount):] {
-		total += min(excess, worstStray)
+		total += min(max(excess, leastCounted), mostCounted)
 	}
 	return total > worstCount*sharedExcess
 }

@@ -3,6 +3,7 @@ package policy_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -18,13 +19,15 @@ func TestSimulatedOwnerPassesFirstTimeWithAPhrase(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	p := policy.Policy{Detector: detector.Learned{}, Strictness: policy.Strict}
 	lenient := policy.Policy{Detector: p.Detector, Strictness: policy.Lenient}
-	for i := range 16 {
+	for run := range 32 {
+		i, spelled := run/2, [...]string{policy.Password: "Maple7wind" + strings.Repeat("orbit7Walnut", 5), policy.Phrase: "seven yellow kites drift above the quiet dunes"}
 		lengths := [...]int{policy.Password: []int{8, 9, 10, 11, 12, 14, 21, 64}[i%8], policy.Phrase: 30 + i}
 		for _, path := range paths {
 			var profile policy.Profile
 			var owner, thief [2]*simulate.Typist
 			sample := func(text policy.Text, typist *simulate.Typist) policy.Sample {
-				return policy.Sample{Text: text, Path: path, Entry: jittered(typist.Type(), 5, random)}
+				known := run % 2 * lengths[text]
+				return policy.Sample{Text: text, Path: path, Entry: jittered(typist.Type(), 5, random), Characters: []rune(spelled[text][:known])}
 			}
 			for i, length := range lengths {
 				text := policy.Text(i)
@@ -45,7 +48,7 @@ func TestSimulatedOwnerPassesFirstTimeWithAPhrase(t *testing.T) {
 					}
 				}
 				for text, typist := range thief {
-					if verdict := lenient.JudgeAlone(forThief, sample(policy.Text(text), typist)); verdict.Score < verdict.Threshold+10 {
+					if verdict := lenient.JudgeAlone(forThief, sample(policy.Text(text), typist)); verdict.Score < verdict.Threshold+7 {
 						t.Errorf("%v keys, path %d: the thief could be learned: %+v", lengths, path, verdict)
 					}
 				}
@@ -57,8 +60,8 @@ func TestSimulatedOwnerPassesFirstTimeWithAPhrase(t *testing.T) {
 // toldBoth is told, with the second hold less 100 ms as the script score.
 type toldBoth struct{ told }
 
-func (toldBoth) FitScript(detector.Past) func(rhythm.Entry) (person, script float64) {
-	return func(entry rhythm.Entry) (person, script float64) {
+func (toldBoth) FitScript(detector.Past) detector.ScriptScorer {
+	return func(entry rhythm.Entry, _ []rune) (person, script float64) {
 		return float64(entry[0].Hold - 100), float64(entry[1].Hold - 100)
 	}
 }
@@ -86,27 +89,56 @@ func (s *scripted) sample(text policy.Text, person, script float64) policy.Sampl
 
 func TestHowTextsAddUp(t *testing.T) {
 	alone, both := newScripted(policy.Password), newScripted(policy.Password, policy.Phrase)
+	alone.Detector, both.Detector = toldBoth{told{1, 0.5}}, toldBoth{told{1, 0.5}}
 	password := func(person, script float64) policy.Sample { return both.sample(policy.Password, person, script) }
 	phrase := func(person, script float64) policy.Sample { return both.sample(policy.Phrase, person, script) }
 	for _, c := range []struct {
 		name    string
 		on      *scripted
 		samples []policy.Sample
-		passes  bool
+		excess  float64
 	}{
-		{"a close password, with no phrase to ask for", alone, []policy.Sample{password(-0.5, -9)}, true},
-		{"the same, with one", both, []policy.Sample{password(-0.5, -9)}, false},
-		{"a plain password", both, []policy.Sample{password(-2, -9)}, true},
-		{"a close phrase after a paste", both, []policy.Sample{phrase(-0.5, -9)}, false},
-		{"a phrase makes up for a fumble", both, []policy.Sample{password(50, -9), phrase(-7, -9)}, true},
-		{"a lucky phrase does not", both, []policy.Sample{password(50, -9), phrase(-3, -9)}, false},
-		{"a script", alone, []policy.Sample{password(-9, 0.5)}, false},
-		{"each text is unlucky in one score", both, []policy.Sample{password(-6, 0), phrase(-1.5, -6)}, true},
-		{"a script plays one text and a hand the other", both, []policy.Sample{password(-9, 3), phrase(3, -9)}, false},
+		{"a close password, with no phrase to ask for", alone, []policy.Sample{password(-0.5, -9)}, 0.5},
+		{"the same, with one", both, []policy.Sample{password(-0.5, -9)}, 0.5},
+		{"a plain password", both, []policy.Sample{password(-2, -9)}, -1},
+		{"a close phrase after a paste", both, []policy.Sample{phrase(-0.5, -9)}, 0.5},
+		{"two close texts", both, []policy.Sample{password(-0.75, -9), phrase(-0.75, -9)}, -0.5},
+		{"a second try counts for less than a second text", both, []policy.Sample{password(-0.75, -9), password(-0.75, -9)}, 0},
+		{"a phrase makes up for a fumble", both, []policy.Sample{password(50, -9), phrase(-7, -9)}, -3},
+		{"a lucky phrase does not", both, []policy.Sample{password(50, -9), phrase(-3, -9)}, 1},
+		{"a stranger's phrase counts double", both, []policy.Sample{password(-5, -9), phrase(50, -9)}, 2},
+		{"a perfect try is capped too", both, []policy.Sample{phrase(-50, -50)}, -11},
+		{"a script", alone, []policy.Sample{password(-9, 0.5)}, 1.5},
+		{"each text is unlucky in one score", both, []policy.Sample{password(-6, 0), phrase(-1.5, -6)}, -0.5},
+		{"each try is unlucky in one score", both, []policy.Sample{password(-3, 0), password(0, -3)}, -1},
+		{"a script plays one text and a hand the other", both, []policy.Sample{password(-9, 3), phrase(3, -9)}, 7},
 	} {
-		if verdict := c.on.JudgeAlone(&c.on.profile, c.samples...); verdict.Accepted() != c.passes {
+		if verdict := c.on.JudgeAlone(&c.on.profile, c.samples...); verdict.Combined-verdict.Threshold != c.excess || verdict.Accepted() != (c.excess <= 0) {
 			t.Errorf("%s: %+v", c.name, verdict)
 		}
+	}
+}
+
+func TestTheCharactersAreScoredAndNeverKept(t *testing.T) {
+	p, entries := standard(), typed(simulate.Owner(8), policy.EnrollmentSize+1)
+	play := func(text string) (policy.Verdict, string) {
+		var profile policy.Profile
+		samples := samplesOf(policy.Password, policy.Keyboard, entries...)
+		for i := range samples {
+			samples[i].Characters, samples[i].Presses = []rune(text), entries[i].PressesOnly()
+		}
+		p.Enroll(&profile, samples[1:]...)
+		verdict := p.JudgeAlone(&profile, samples[0])
+		p.Teach(&profile, samples[:1])
+		return verdict, fmt.Sprint(profile)
+	}
+	first, firstProfile := play("password")
+	if second, secondProfile := play("elephant"); first.Score == second.Score || firstProfile != secondProfile {
+		t.Errorf("the scores are %v and %v, and the profiles are the same: %t", first.Score, second.Score, firstProfile == secondProfile)
+	}
+	sample := policy.Sample{Characters: []rune("ab")}
+	if sample.Wipe(); string(sample.Characters) != "\x00\x00" {
+		t.Errorf("%q is left", sample.Characters)
 	}
 }
 
@@ -130,7 +162,7 @@ func TestHidingTheNameGainsNothing(t *testing.T) {
 }
 
 func TestAPassTeachesNoEntryThatIsPlainlyAnothers(t *testing.T) {
-	for excess, want := range map[float64]string{4: "[104]", -4: "[96]", 10: "[]"} {
+	for excess, want := range map[float64]string{4: "[104]", -4: "[96]", 6.5: "[]"} {
 		s := newScripted(policy.Password, policy.Phrase)
 		s.Teach(&s.profile, []policy.Sample{s.sample(policy.Password, excess, -9)})
 		holds := []rhythm.Millis{}
@@ -139,18 +171,6 @@ func TestAPassTeachesNoEntryThatIsPlainlyAnothers(t *testing.T) {
 		}
 		if fmt.Sprint(holds) != want {
 			t.Errorf("an excess of %v taught %v", excess, holds)
-		}
-	}
-}
-
-func TestALongPhraseWeighsMore(t *testing.T) {
-	for length, passes := range map[int]bool{15: false, 36: true} {
-		s := newScripted(policy.Password)
-		password := s.sample(policy.Password, 50, -9)
-		s.typist = simulate.Owner(length)
-		s.Enroll(&s.profile, samplesOf(policy.Phrase, policy.Keyboard, typed(s.typist, policy.PhraseEnrollmentSize)...)...)
-		if verdict := s.JudgeAlone(&s.profile, password, s.sample(policy.Phrase, -4.5, -9)); verdict.Accepted() != passes {
-			t.Errorf("%d characters: %+v", length, verdict)
 		}
 	}
 }

@@ -17,7 +17,7 @@ func (p Policy) DropStrays(profile *Profile) {
 			if indexes := profile.onPath(text, path); len(indexes) > 0 && len(profile[text][indexes[0]].History.Entries) >= coreSize {
 				main := profile[text][indexes[0]]
 				v := Variant{Path: path, Keys: slices.Clone(main.Keys), Keyboards: main.Keyboards}
-				p.Learn(&v.History, path, p.mainTypist(text, path, main.History.Entries)...)
+				p.Learn(&v.History, path, p.mainTypist(path, main.History.Entries)...)
 				kept = append(kept, v)
 			}
 		}
@@ -29,7 +29,7 @@ func (p Policy) DropStrays(profile *Profile) {
 
 // mainTypist starts from the latest entries that are most alike, and adds those that
 // would pass against what it has, until no more would. The entries keep their order.
-func (p Policy) mainTypist(text Text, path Path, entries []rhythm.Entry) []rhythm.Entry {
+func (p Policy) mainTypist(path Path, entries []rhythm.Entry) []rhythm.Entry {
 	trusted, _ := splitCore(entries[max(0, len(entries)-readySize):])
 	for {
 		scorer := p.Prepare(&History{Entries: trusted}, path)
@@ -37,7 +37,7 @@ func (p Policy) mainTypist(text Text, path Path, entries []rhythm.Entry) []rhyth
 			if slices.ContainsFunc(trusted, func(t rhythm.Entry) bool { return &t[0] == &entry[0] }) {
 				return false
 			}
-			s := scorer.score(text, entry)
+			s := scorer.score(Sample{Entry: entry})
 			return !s.valid() || s.worstExcess() > 0
 		})
 		if len(grown) == len(trusted) {
@@ -54,7 +54,7 @@ func (p Policy) ObservePasses(profile *Profile, samples []Sample) (verdict *Verd
 			continue
 		}
 		if s, ok := p.scoreSample(profile, sample, true); ok {
-			verdict = new(p.weigh(Streak{}, s))
+			verdict = new(weigh(Streak{}, s))
 		}
 	}
 	if verdict != nil && verdict.Accepted() {

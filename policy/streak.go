@@ -6,8 +6,8 @@ const reservedTries = 4
 // Tally sums up the scored entries of one text in a streak.
 type Tally struct {
 	Count  int     `json:"count"`
-	Total  float64 `json:"total"`           // of their scores' excess over the threshold, each capped, in the detector's units
-	Script float64 `json:"script,omitzero"` // the same for their being an average rhythm, if the detector scores that
+	Total  float64 `json:"total"`           // of the evidence that they are another person's, each capped, in the detector's units
+	Script float64 `json:"script,omitzero"` // the same for their being an average rhythm
 }
 
 // Streak is the evidence since the last pass on one path. Time never clears it.

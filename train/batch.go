@@ -5,37 +5,46 @@ import (
 	"keyrhythm/rhythm"
 )
 
-// batch is an episode as the network reads it.
+// batch is episodes of one length, as the network reads them.
 type batch struct {
-	inputs    []float32
-	pairs     int
-	questions []question
+	network.Batch
+	kinds   []kind // of each entry
+	weights [kinds][network.Outputs]float64
 }
 
-// question is one output for one entry, and its right answer.
-type question struct {
-	entry, output int
-	impostor      bool
-	weight        float64 // makes each output's two sides count alike, so that it is a likelihood ratio
+// kind says who made an entry.
+type kind int
+
+const (
+	byOwner kind = iota
+	byImpostor
+	byScript
+	kinds
+)
+
+// shares are of the loss. Each output's two sides count alike, so that it is a likelihood ratio.
+var shares = [kinds][network.Outputs]float64{
+	byOwner:    {network.Person: 0.35, network.Script: 0.15},
+	byImpostor: {network.Person: 0.35},
+	byScript:   {network.Script: 0.15},
 }
 
-// outputWeights are the outputs' shares of the loss.
-var outputWeights = [network.Outputs]float64{network.Person: 0.7, network.Script: 0.3}
-
-func (b *batch) fill(e episode) {
-	summary := network.Summarize(e.history)
-	b.inputs, b.pairs, b.questions = b.inputs[:0], summary.Pairs(), b.questions[:0]
-	count := 0
-	add := func(entries []rhythm.Entry, impostor bool, outputs ...int) {
-		for _, entry := range entries {
-			b.inputs = summary.Describe(b.inputs, entry)
-			for _, output := range outputs {
-				b.questions = append(b.questions, question{count, output, impostor, outputWeights[output] / float64(2*len(entries))})
+func (b *batch) fill(people *network.Population, episodes []episode) {
+	b.Inputs, b.Keys, b.kinds = b.Inputs[:0], b.Keys[:0], b.kinds[:0]
+	var counts [kinds]float64
+	for _, e := range episodes {
+		summary := network.Summarize(e.history)
+		for k, entries := range [kinds][]rhythm.Entry{e.owner, e.impostors, e.scripts} {
+			for _, entry := range entries {
+				summary.Describe(&b.Batch, entry, e.keys, people)
+				b.kinds = append(b.kinds, kind(k))
+				counts[k]++
 			}
-			count++
 		}
 	}
-	add(e.owner, false, network.Person, network.Script)
-	add(e.impostors, true, network.Person)
-	add(e.scripts, true, network.Script)
+	for k, count := range counts {
+		for output, share := range shares[k] {
+			b.weights[k][output] = share / count
+		}
+	}
 }

@@ -2,46 +2,50 @@ package train
 
 import (
 	"cmp"
+	"fmt"
 	"hash/fnv"
-	"math"
 	"path/filepath"
 	"slices"
 
+	"keyrhythm/detector/network"
 	"keyrhythm/evaluate"
 	"keyrhythm/rhythm"
 )
 
-const iiitbh = "iiitbh.csv"
-
-// Folds is the number of ways in which people are held out.
-const Folds = 2
-
-// study is one group of people, and the files of the texts that they typed.
+// study is one group of people who typed the same texts again and again.
 type study struct {
 	files   []string
-	heldOut func(person string, fold uint) bool
+	heldOut uint32 // one person in so many
+	every   int    // rows for each login, so that a day has about ten
 }
 
-// studies are the only recordings that are trained on. Their licences let the weights be shipped.
-//
-// BKSD's two groups have no person in common, and each is held out whole, so that
-// its owners meet all of its impostors on a text that training never saw.
+// studies and the essays are the only recordings that are trained on. Their licences let the weights be shipped.
+// IIITBh alone spans many days, so it is held out whole.
 var studies = []study{
-	{[]string{"bksd-phrase-arabic.csv", "bksd-phrase-english.csv"}, func(_ string, fold uint) bool { return fold == 1 }},
-	{[]string{"bksd-password-arabic.csv", "bksd-password-english.csv"}, func(_ string, fold uint) bool { return fold == 2 }},
-	{[]string{"keyrecs.csv"}, func(person string, fold uint) bool { return third(person) == fold }},
-	{[]string{iiitbh}, func(_ string, fold uint) bool { return fold > 0 }},
+	{[]string{"bksd-phrase-english.csv", "bksd-phrase-arabic.csv"}, 3, 5},
+	{[]string{"bksd-password-english.csv", "bksd-password-arabic.csv"}, 3, 5},
+	{[]string{"keyrecs.csv"}, 3, 5},
+	{[]string{"iiitbh.csv"}, 1, 2},
 }
 
-// third returns 1, 2 or 3.
-func third(person string) uint {
+const (
+	essayFiles     = 4
+	heldOutWriters = 6 // one in so many
+	shortestEssay  = 300
+)
+
+func isHeldOut(person string, oneIn uint32) bool {
 	hash := fnv.New32a()
 	_, _ = hash.Write([]byte(person))
-	return uint(hash.Sum32())%3 + 1
+	return hash.Sum32()%oneIn == 0
 }
 
 // Corpus is the recorded typing to learn from. With none, only simulated typists are used.
-type Corpus []*recording
+type Corpus struct {
+	recordings []*recording
+	writers    []*writer // from the fastest to the slowest
+	people     network.Population
+}
 
 // recording is one file.
 type recording struct {
@@ -61,36 +65,73 @@ type person struct {
 	rank   int     // in recording.people
 }
 
-// Load reads the training files from a folder, and holds out one fold's people, or none for fold 0.
-func Load(folder string, fold uint) (corpus Corpus, heldOut []*evaluate.Data, err error) {
+// Load reads the training files from a folder, and parts the people to learn from and those who are held out.
+func Load(folder string) (corpus *Corpus, heldOut []Group, err error) {
+	corpus = &Corpus{}
 	for _, study := range studies {
-		first := len(corpus)
-		for _, name := range study.files {
-			data, err := evaluate.Load(filepath.Join(folder, name))
-			if err != nil {
-				return nil, nil, err
+		group, err := corpus.addStudy(folder, study)
+		if err != nil {
+			return nil, nil, err
+		}
+		heldOut = append(heldOut, group)
+	}
+	var parts [essayFiles][]*writer
+	var errs [essayFiles]error
+	inParallel(essayFiles, func(_, i int) {
+		parts[i], errs[i] = loadEssays(filepath.Join(folder, "klicke", fmt.Sprintf("part-%d.csv.gz", i+1)))
+	})
+	if err := cmp.Or(errs[:]...); err != nil {
+		return nil, nil, err
+	}
+	return corpus, append(heldOut, repeatedWords(corpus.addWriters(slices.Concat(parts[:]...)))...), nil
+}
+
+func (c *Corpus) addStudy(folder string, s study) (Group, error) {
+	group, first := Group{every: s.every}, len(c.recordings)
+	for _, name := range s.files {
+		data, err := evaluate.Load(filepath.Join(folder, name))
+		if err != nil {
+			return Group{}, err
+		}
+		var kept []evaluate.Subject
+		held := text{characters: data.Characters(), rows: map[string][]rhythm.Entry{}}
+		for _, subject := range data.Subjects {
+			if !isHeldOut(subject.ID, s.heldOut) {
+				kept = append(kept, subject)
+				continue
 			}
-			held := evaluate.Data{Name: name, Keys: data.Keys}
-			var kept []evaluate.Subject
-			for _, subject := range data.Subjects {
-				if study.heldOut(subject.ID, fold) {
-					held.Subjects = append(held.Subjects, subject)
-				} else {
-					kept = append(kept, subject)
-				}
-			}
-			if len(held.Subjects) > 0 {
-				heldOut = append(heldOut, &held)
-			}
-			if r := newRecording(kept); r != nil {
-				corpus = append(corpus, r)
+			for _, row := range subject.Rows {
+				held.rows[subject.ID] = append(held.rows[subject.ID], row.Entry)
 			}
 		}
-		for i := first; i < len(corpus); i++ {
-			corpus[i].sibling = corpus[first+len(corpus)-1-i]
+		group.texts = append(group.texts, held)
+		if r := newRecording(kept); r != nil {
+			c.recordings = append(c.recordings, r)
 		}
 	}
-	return corpus, heldOut, nil
+	added := c.recordings[first:]
+	for i, r := range added {
+		r.sibling = added[len(added)-1-i]
+	}
+	return group, nil
+}
+
+func (c *Corpus) addWriters(writers []*writer) (heldOut []*writer) {
+	for _, w := range writers {
+		switch {
+		case len(w.places) < shortestEssay:
+		case isHeldOut(w.id, heldOutWriters):
+			heldOut = append(heldOut, w)
+		default:
+			c.writers = append(c.writers, w)
+		}
+	}
+	c.people = populationOf(c.writers)
+	for _, w := range c.writers {
+		w.findPace(&c.people)
+	}
+	slices.SortStableFunc(c.writers, func(a, b *writer) int { return cmp.Compare(a.pace.gap, b.pace.gap) })
+	return heldOut
 }
 
 // newRecording returns nil unless two people have rows enough for an episode.
@@ -127,9 +168,8 @@ func newPerson(subject evaluate.Subject) *person {
 		}
 		performed := make([]times, len(row.Entry))
 		for i, key := range row.Entry {
-			performed[i].hold = math.Log(float64(key.Hold+4) / usualHold)
-			if key.Gap.Known() {
-				performed[i].gap = math.Log(float64(key.Gap+5) / usualGap)
+			if performed[i] = timesOf(key); !key.Gap.Known() {
+				performed[i].gap = 0
 			}
 		}
 		p.rows, paces = append(p.rows, performed), append(paces, paceOf(performed))
@@ -142,10 +182,10 @@ func newPerson(subject evaluate.Subject) *person {
 }
 
 // pick draws a recording, with a chance in proportion to its people. Those who typed two texts count for less in each.
-func (c Corpus) pick(d dice) *recording {
+func (c *Corpus) pick(d dice) *recording {
 	var picked *recording
 	total := 0.0
-	for _, r := range c {
+	for _, r := range c.recordings {
 		weight := float64(len(r.people))
 		if r.sibling != r {
 			weight *= 0.75

@@ -8,37 +8,83 @@ import (
 	"keyrhythm/rhythm/simulate"
 )
 
-// observe loses what a login loses. Owners and impostors lose alike, so that a
+// channel is how timings reach the daemon.
+type channel int
+
+const (
+	keyboard    channel = iota
+	presses             // from the keyboard, as they teach a terminal's history
+	sshPresses          // through ssh's clock
+	sshReleases         // the same, with releases
+)
+
+// recorder loses what a login loses. Owners and impostors lose alike, so that a
 // blank tells the network nothing; policy sets the price of one.
-func (e *episode) observe(d dice) {
-	pressesOnly, overSSH, noEnterHold := d.chance(pressesShare), d.chance(0.8), d.chance(0.6)
-	tick := [...]float64{0, 0, 0, 0, 8, 15.625}[d.IntN(6)] // the keyboard's clock
-	mistakes := 0.0                                        // for each key
-	if d.chance(0.3) || len(e.history[0]) >= shortestPhrase && d.chance(0.7) {
-		mistakes = d.between(0, 0.06)
+type recorder struct {
+	now, before channel // the history mixes the two
+	beforeShare float64
+	tick        float64 // of the keyboard's clock
+	mistakes    float64 // for each key
+	noEnterHold bool
+}
+
+func newRecorder(length int, d dice) recorder {
+	r := recorder{tick: [...]float64{0, 0, 0, 0, 8, 15.625}[d.IntN(6)], noEnterHold: d.chance(0.6)}
+	switch draw := d.Float64(); {
+	case draw < 0.04:
+		r.now = presses
+	case draw < pressesShare:
+		r.now = sshPresses
+	case draw < pressesShare+releasesShare:
+		r.now = sshReleases
 	}
-	see := func(entry rhythm.Entry, byHand bool) {
-		lost := makeMistakes(entry, mistakes, byHand, d)
-		switch {
-		case pressesOnly && overSSH && (byHand || d.chance(0.5)):
-			copy(entry, simulate.OverSSH(entry, d.Rand))
-		case pressesOnly:
-			copy(entry, entry.PressesOnly())
-		case tick > 0 && (byHand || d.chance(0.5)):
-			roundTo(entry, tick, d)
-		}
-		if noEnterHold {
-			entry[len(entry)-1].Hold = rhythm.Missing()
-		}
-		for _, time := range lost {
-			*time = rhythm.Missing()
+	if r.now != keyboard && d.chance(0.3) { // one history serves every kind of terminal
+		r.before, r.beforeShare = channel(d.IntN(4)), min(d.between(0, 1.3), 1)
+		if r.now == sshReleases && r.before != keyboard {
+			r.beforeShare *= 0.6
 		}
 	}
-	for _, entry := range slices.Concat(e.history, e.owner, e.impostors) {
-		see(entry, true)
+	if d.chance(0.3) || length >= shortestPhrase && d.chance(0.7) {
+		r.mistakes = d.between(0, 0.06)
+	}
+	return r
+}
+
+func (r recorder) observe(e episode, d dice) {
+	for _, entry := range e.history {
+		if d.chance(r.beforeShare) {
+			r.see(entry, r.before, true, d)
+		} else {
+			r.see(entry, r.now, true, d)
+		}
+	}
+	for _, entry := range slices.Concat(e.owner, e.impostors) {
+		r.see(entry, r.now, true, d)
 	}
 	for _, entry := range e.scripts {
-		see(entry, false)
+		r.see(entry, r.now, false, d)
+	}
+}
+
+// see passes an entry through a channel. A script may choose the very numbers that arrive.
+func (r recorder) see(entry rhythm.Entry, through channel, byHand bool, d dice) {
+	lost, exact := makeMistakes(entry, r.mistakes, byHand, d), !byHand && d.chance(0.5)
+	switch {
+	case through == presses, through == sshPresses && exact:
+		copy(entry, entry.PressesOnly())
+	case through == sshPresses:
+		copy(entry, simulate.OverSSH(entry, d.Rand))
+	case exact:
+	case through == sshReleases:
+		copy(entry, simulate.ReleasesOverSSH(entry, d.Rand))
+	case r.tick > 0:
+		roundTo(entry, r.tick, d)
+	}
+	if r.noEnterHold {
+		entry[len(entry)-1].Hold = rhythm.Missing()
+	}
+	for _, time := range lost {
+		*time = rhythm.Missing()
 	}
 }
 
@@ -71,6 +117,8 @@ func roundTo(entry rhythm.Entry, tick float64, d dice) {
 	}
 	for i, key := range entry {
 		entry[i] = rhythm.Key{Hold: until(key.Hold), Gap: until(key.Gap)}
-		pressed += float64(key.Gap)
+		if key.Gap.Known() {
+			pressed += float64(key.Gap)
+		}
 	}
 }

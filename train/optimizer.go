@@ -43,13 +43,19 @@ func (o *optimizer) step(net, gradient *network.Network, share float64) {
 	for output := range network.Outputs {
 		adam(net.Out[output], o.mean.Out[output], o.square.Out[output])
 	}
-	means, squares := layersOf(o.mean), layersOf(o.square)
-	for l, layer := range layersOf(net) {
-		adam(layer.Bias, means[l].Bias, squares[l].Bias)
-		for i, slope := range orthogonalize(means[l].Weights) {
-			layer.Weights[i] -= float32(share*muonRate) * (slope + weightDecay*layer.Weights[i])
-		}
+	for side := range net.Keys {
+		adam(net.Keys[side], o.mean.Keys[side], o.square.Keys[side])
 	}
+	means, squares := layersOf(o.mean), layersOf(o.square)
+	layers := layersOf(net)
+	inParallel(len(layers), func(_, l int) {
+		layer := layers[l]
+		adam(layer.Bias, means[l].Bias, squares[l].Bias)
+		rate := float32(share * muonRate)
+		for i, slope := range orthogonalize(means[l].Weights) {
+			layer.Weights[i] -= rate * (slope + weightDecay*layer.Weights[i])
+		}
+	})
 }
 
 // orthogonalize brings a matrix's singular values near one, by Newton-Schulz iteration.

@@ -3,6 +3,8 @@ package train
 import (
 	"math"
 	"slices"
+
+	"keyrhythm/detector/network"
 )
 
 // recordedCrowd is recorded people typing an invented text. The text is spliced from stretches of
@@ -18,6 +20,11 @@ type recordedCrowd struct {
 	// oneKeyboard is the share of the differences in people's overall hold that is taken away.
 	// Most were recorded on their own machines, but an impostor uses the owner's.
 	oneKeyboard float64
+
+	// With keys, the text is a run from an essay, and each typist takes a share of their habits from some writer.
+	corpus   *Corpus
+	keys     []network.Key
+	borrowed float64
 }
 
 // stretch is some neighbouring keys of a recording.
@@ -29,9 +36,9 @@ type stretch struct {
 	borrowed bool
 }
 
-func newRecordedCrowd(corpus Corpus, keys int, d dice) *recordedCrowd {
+func newRecordedCrowd(corpus *Corpus, keys int, d dice) *recordedCrowd {
 	home := corpus.pick(d)
-	c := &recordedCrowd{dice: d, home: home, owner: d.IntN(len(home.people)), oneKeyboard: d.between(0, 0.5)}
+	c := &recordedCrowd{dice: d, home: home, owner: d.IntN(len(home.people)), oneKeyboard: d.between(0, 0.5), corpus: corpus}
 	c.splice(corpus, keys)
 
 	overall := home.pace.plus(times{d.normal(0.17) - 0.04, d.normal(0.25) - 0.15}, 1)
@@ -52,10 +59,13 @@ func newRecordedCrowd(corpus Corpus, keys int, d dice) *recordedCrowd {
 			c.scales = append(c.scales, times{d.around(scale.hold, 0.12), d.around(scale.gap, 0.12) * math.Exp(coupling*change.gap)})
 		}
 	}
+	if len(corpus.writers) > 0 && d.chance(spelledShare) {
+		c.spell(overall, coupling)
+	}
 	return c
 }
 
-func (c *recordedCrowd) splice(corpus Corpus, keys int) {
+func (c *recordedCrowd) splice(corpus *Corpus, keys int) {
 	d := c.dice
 	for left, from := keys, c.home; left > 0; from = from.sibling {
 		s := stretch{recording: from, borrowed: left < keys && d.chance(0.5)}
@@ -87,15 +97,21 @@ func (c *recordedCrowd) draw(owner bool) typist {
 		lead = people[(c.owner+1+d.IntN(len(people)-1))%len(people)]
 	}
 	t := &recordedTypist{crowd: c, offsets: make([]times, 0, len(c.text))}
-	// Part of each habit is exchanged for a random one of the usual size, so that no person can be learned by heart.
-	fresh := d.between(0, 0.15)
+	// Part of each habit is exchanged for another, so that no person can be learned by heart.
+	share, others := d.between(0, 0.15), make([]times, len(c.text))
+	for i := range others {
+		others[i] = times{d.normal(0.13), d.normal(0.22)}
+	}
+	if writers := c.corpus.writers; c.keys != nil {
+		share, others = c.borrowed, c.corpus.habitsOf(writers[c.rankNear(lead, len(writers))], c.keys, d)
+	}
 	common := c.home.pace.plus(times{hold: lead.pace.hold - c.home.pace.hold}, c.oneKeyboard)
 	for _, s := range c.stretches {
 		p := c.standIn(lead, s)
 		t.people = append(t.people, p)
 		for k := s.first; k < s.first+s.keys; k++ {
 			offset := s.pace.plus(s.median[k], -1).plus(common, -1)
-			t.offsets = append(t.offsets, offset.plus(p.habits[k], math.Sqrt(1-fresh*fresh)-1).plus(times{d.normal(0.13), d.normal(0.22)}, fresh))
+			t.offsets = append(t.offsets, offset.plus(p.habits[k], math.Sqrt(1-share*share)-1).plus(others[len(t.offsets)], share))
 		}
 	}
 	return t
@@ -105,10 +121,15 @@ func (c *recordedCrowd) draw(owner bool) typist {
 func (c *recordedCrowd) standIn(lead *person, s stretch) *person {
 	at := slices.IndexFunc(s.people, func(p *person) bool { return !s.borrowed && p.id == lead.id })
 	if at < 0 {
-		rank := math.Abs((float64(lead.rank)+0.5)/float64(len(c.home.people)) + c.dice.normal(0.15))
-		at = int(min(rank, 2-rank) * float64(len(s.people)))
+		at = c.rankNear(lead, len(s.people))
 	}
-	return s.people[min(max(at, 0), len(s.people)-1)]
+	return s.people[at]
+}
+
+// rankNear returns the rank of someone of about a person's speed, among so many others.
+func (c *recordedCrowd) rankNear(lead *person, others int) int {
+	rank := math.Abs((float64(lead.rank)+0.5)/float64(len(c.home.people)) + c.dice.normal(0.15))
+	return min(max(int(min(rank, 2-rank)*float64(others)), 0), others-1)
 }
 
 type recordedTypist struct {

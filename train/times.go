@@ -52,6 +52,11 @@ func medianOf(entries [][]times) []times {
 	return median
 }
 
+// timesOf adds a little to each time, since a gap may be zero.
+func timesOf(key rhythm.Key) times {
+	return times{math.Log(float64(key.Hold+4) / usualHold), math.Log(float64(key.Gap+5) / usualGap)}
+}
+
 func toEntry(performed []times) rhythm.Entry {
 	entry := make(rhythm.Entry, len(performed))
 	for i, key := range performed {

@@ -105,10 +105,10 @@ func (t *tryout) shown(r rune) rune {
 // identifyText says which text a line is, and times it.
 func (t *tryout) identifyText(line []byte, entry rhythm.Entry) (policy.Sample, bool) {
 	if string(line) == t.password {
-		return policy.Sample{Text: policy.Password, Path: policy.Terminal, Entry: entry}, true
+		return policy.Sample{Text: policy.Password, Path: policy.Terminal, Entry: entry, Characters: []rune(t.password)}, true
 	}
 	aligned, ok := rhythm.Align([]rune(string(line)), entry, []rune(t.phrase))
-	return policy.Sample{Text: policy.Phrase, Path: policy.Terminal, Entry: aligned}, ok
+	return policy.Sample{Text: policy.Phrase, Path: policy.Terminal, Entry: aligned, Characters: []rune(t.phrase)}, ok
 }
 
 // enroll learns a text. The first entry chooses the password, and an empty one drops the phrase.

@@ -35,25 +35,28 @@ func IsPhrase(answer []byte, phrase string) bool {
 // OfPassword is the sample of a password that a keyboard typed.
 func OfPassword(typed capture.Typed, password []byte) policy.Sample {
 	clear(typed.Before)
-	sample := OfText(policy.Password, typed)
-	sample.Presses = asTerminalSees(typed.Entry, password)
+	sample := OfText(policy.Password, typed, password)
+	sample.Presses = asTerminalSees(typed.Entry, sample.Characters)
 	return sample
 }
 
 // OfText is the same for any text.
-func OfText(text policy.Text, typed capture.Typed) policy.Sample {
+func OfText(text policy.Text, typed capture.Typed, characters []byte) policy.Sample {
 	return policy.Sample{
-		Text: text, Path: policy.Keyboard, Entry: typed.Entry, Presses: typed.Entry.PressesOnly(),
-		Keys: typed.Keys, Keyboard: caller.Printable(typed.Keyboard),
+		Text: text, Path: policy.Keyboard, Entry: typed.Entry, Characters: bytes.Runes(characters),
+		Presses: typed.Entry.PressesOnly(), Keys: typed.Keys, Keyboard: caller.Printable(typed.Keyboard),
 	}
 }
 
 // AtTerminal is the sample of a line that a terminal timed. A phrase is aligned with the line.
 func AtTerminal(text policy.Text, line conversation.Line, phrase string) policy.Sample {
-	if text == policy.Phrase {
-		line.Entry, _ = rhythm.Align(bytes.Runes(line.Text), line.Entry, []rune(phrase))
+	sample := policy.Sample{Text: text, Path: policy.Terminal, Entry: line.Entry, Characters: bytes.Runes(line.Text)}
+	if typed := sample.Characters; text == policy.Phrase {
+		defer clear(typed)
+		sample.Characters = []rune(phrase)
+		sample.Entry, _ = rhythm.Align(typed, line.Entry, sample.Characters)
 	}
-	return policy.Sample{Text: text, Path: policy.Terminal, Entry: line.Entry}
+	return sample
 }
 
 // Wipe zeroes samples.
@@ -85,9 +88,7 @@ func UnknownKeys(password []rune) capture.Pattern {
 // asTerminalSees turns an entry by key into presses by character. A terminal
 // sees a dead key and its letter as one press, at the time of the letter. With
 // no keymap, that works only if the count of extra keys says which they were.
-func asTerminalSees(entry rhythm.Entry, password []byte) rhythm.Entry {
-	characters := bytes.Runes(password)
-	defer clear(characters)
+func asTerminalSees(entry rhythm.Entry, characters []rune) rhythm.Entry {
 	extra := len(entry) - 1 - len(characters)
 	if extra == 0 {
 		return entry.PressesOnly()

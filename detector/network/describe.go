@@ -2,6 +2,7 @@ package network
 
 import (
 	"math"
+	"slices"
 
 	"keyrhythm/rhythm"
 )
@@ -30,15 +31,31 @@ const (
 )
 
 // Inputs is the length of a row: the views of a position's channels, of the next key's
-// hold and of the tempos, then the neighbours' offsets and facts about the whole entry.
-const Inputs = (span+1)*viewSize + (channels-span+tempos)*briefSize + 14
+// hold and of the tempos, then the neighbours' offsets, facts about the whole entry, and what the keys add.
+const Inputs = (span+1)*viewSize + (channels-span+tempos)*briefSize + 15 + keyInputs
+
+// missingDistance stands in for a timing that a past entry lacks. It is about the owner's usual.
+const missingDistance = 0.4
 
 // longest caps the number of pairs that the network is told of. No training
 // text is longer, so longer ones are judged with no more confidence.
 const longest = 48
 
-// Describe appends a row of inputs for each key pair of an entry as long as the history's.
-func (s *Summary) Describe(rows []float32, entry rhythm.Entry) []float32 {
+// Batch is entries of one length, as the network reads them.
+type Batch struct {
+	Pairs  int       // rows for each entry
+	Inputs []float32 // a row for each pair of neighbouring keys
+	Keys   [][2]Key  // of each row
+}
+
+func (b *Batch) wipe() {
+	clear(b.Inputs)
+	clear(b.Keys)
+	b.Inputs, b.Keys = b.Inputs[:0], b.Keys[:0]
+}
+
+// Describe adds an entry to a batch. The entry and its keys are as long as the history's.
+func (s *Summary) Describe(b *Batch, entry rhythm.Entry, keys []Key, people *Population) {
 	measure(s.values, entry)
 	s.separateTempo(s.values)
 	clear(s.nearness)
@@ -57,15 +74,18 @@ func (s *Summary) Describe(rows []float32, entry rhythm.Entry) []float32 {
 		for i := at; i < at+span; i++ {
 			if past := &s.series[i]; s.views[i][viewKnown] != 0 {
 				// This serves owners who have more than one way of typing the text.
-				sum, total := weigh(past.values, past.long, s.nearness)
-				s.views[i][viewNearestOffset] = squash((s.values[i] - sum/total) * past.perScale)
+				s.views[i][viewNearestOffset] = squash((s.values[i] - run.weigh(past, s.nearness)) * past.perScale)
 			}
 		}
 	}
+	s.findHabits(keys, people)
+	defer clear(s.habits)
 
 	size := log(float32(len(s.recency)))
 	length := log(float32(min(s.Pairs(), longest)))
 	share := compared / float32(len(s.series))
+	// Growing them on the way would leave copies that wipe cannot reach.
+	rows, pairs := slices.Grow(b.Inputs, s.Pairs()*Inputs), slices.Grow(b.Keys, s.Pairs())
 	for pair := range s.Pairs() {
 		at := pair * channels
 		for _, i := range [...]int{hold, pressToPress, releaseToPress, releaseToRelease, channels + hold} {
@@ -78,9 +98,10 @@ func (s *Summary) Describe(rows []float32, entry rhythm.Entry) []float32 {
 		rows = append(rows,
 			before[viewOffset], before[viewValue], after[viewOffset], after[viewValue],
 			s.viewAt(at - channels + hold)[viewOffset], s.viewAt(at - channels + span)[viewOffset], before[viewKnown], after[viewKnown],
-			size/2-1.5, 2/float32(len(s.recency)), 1.5*length-4, share-0.5, 6*nearest-2, 6*typical-3)
+			size/2-1.5, 2/float32(len(s.recency)), 1.5*length-4, share-0.5, 6*nearest-2, 6*typical-3, 1/float32(s.Pairs()-pair))
+		rows, pairs = s.describeKeys(rows, pair, keys, people), append(pairs, [2]Key(keys[pair:]))
 	}
-	return rows
+	*b = Batch{s.Pairs(), rows, pairs}
 }
 
 func (s *Summary) viewAt(i int) *view {
@@ -92,7 +113,7 @@ func (s *Summary) viewAt(i int) *view {
 
 // compare fills in a view, and adds to each past entry's distance from this one.
 func (s *series) compare(v *view, value float32, distances []float32) {
-	density, recentDensity, rank := smooth(s.values, s.long, s.recent, distances[:len(s.values)], value, s.sharpness, missingDistance)
+	density, recentDensity, rank := run.smooth(s, value, distances)
 	*v = s.template
 	v[viewValue], v[viewRank] = 2*value, 2*rank
 	v[viewOffset] = squash((value - s.centre) * s.perScale)

@@ -24,9 +24,18 @@ func Zeroed(buffer []float32, n int) []float32 {
 
 // MulAdd adds a × b to out. Both out and b have Width columns.
 func MulAdd(out []float32, a Matrix, b []float32) {
-	inner := len(b) / Width
-	for row := range len(out) / Width {
-		mulAddRow(rowOf(out, row), a.Data[row*a.RowStep:][:(inner-1)*a.ColumnStep+1], a.ColumnStep, b[:inner*Width])
+	rows, inner := len(out)/Width, len(b)/Width
+	blocked := inner &^ 3
+	for k := 0; k < blocked && rows > 1; k += 4 {
+		run.mulAddBlock(out, Matrix{a.Data[k*a.ColumnStep:], a.RowStep, a.ColumnStep}, (*[4 * Width]float32)(b[k*Width:]))
+	}
+	for row := range rows {
+		if row == rows&^1 {
+			blocked = 0
+		}
+		if blocked < inner {
+			run.mulAddRow(rowOf(out, row), a.Data[row*a.RowStep+blocked*a.ColumnStep:], a.ColumnStep, b[blocked*Width:])
+		}
 	}
 }
 
@@ -34,7 +43,7 @@ func MulAdd(out []float32, a Matrix, b []float32) {
 func Pool(buffer, rows []float32, group int, scale float32) []float32 {
 	pooled, factor := Zeroed(buffer, len(rows)/group), []float32{scale}
 	for row := range len(pooled) / Width {
-		mulAddRow(rowOf(pooled, row), factor, 0, rows[row*group*Width:][:group*Width])
+		run.mulAddRow(rowOf(pooled, row), factor, 0, rows[row*group*Width:][:group*Width])
 	}
 	return pooled
 }
@@ -43,12 +52,19 @@ func Pool(buffer, rows []float32, group int, scale float32) []float32 {
 func Spread(rows, pooled []float32, scale float32) {
 	group, factor := len(rows)/len(pooled), []float32{scale}
 	for row := range len(rows) / Width {
-		mulAddRow(rowOf(rows, row), factor, 0, rowOf(pooled, row/group)[:])
+		run.mulAddRow(rowOf(rows, row), factor, 0, rowOf(pooled, row/group)[:])
 	}
 }
 
+var unit = []float32{1}
+
+// AddRow adds a row of one matrix to a row of another.
+func AddRow(to []float32, toRow int, from []float32, fromRow int) {
+	run.mulAddRow(rowOf(to, toRow), unit, 0, rowOf(from, fromRow)[:])
+}
+
 // Chain carries a gradient back through the activation, given its outputs.
-func Chain(gradient, activated []float32) { chain(gradient, activated[:len(gradient)], knee/4) }
+func Chain(gradient, activated []float32) { run.chain(gradient, activated) }
 
 func rowOf(rows []float32, row int) *[Width]float32 { return (*[Width]float32)(rows[row*Width:]) }
 

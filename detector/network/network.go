@@ -1,17 +1,15 @@
 // Package network is the arithmetic of the learned detector: a small neural
 // network that answers "given this history, is this entry someone else's?".
 //
-// It never sees which keys were typed. Each pair of neighbouring keys becomes
-// one row of inputs that say how the pair sits in the history (see Summary).
+// Each pair of neighbouring keys becomes one row of inputs that say how the pair
+// sits in the history (see Summary) and, if the keys are known, in the population.
 // The same layers read every row, each beside the mean of all rows, so one set
 // of weights fits any password. train makes the weights.
 package network
 
 import (
-	_ "embed"
 	"encoding/binary"
 	"fmt"
-	"sync"
 )
 
 // The network's shape.
@@ -36,10 +34,13 @@ type Layer struct {
 	Bias    []float32
 }
 
-// Network is a set of weights. Every other field is a view into All.
+// Network is a set of weights, and the population that they were trained with.
 type Network struct {
-	All     []float32
+	People Population
+
+	All     []float32 // the fields below are views into it
 	Pair    Layer
+	Keys    [2][]float32 // a row for each Key, as the first of a pair and as the second
 	Mix     [Depth]Layer
 	Context [Depth]Layer
 	Head    Layer
@@ -48,7 +49,7 @@ type Network struct {
 
 // New returns a network whose weights are all zero.
 func New() *Network {
-	const size = (Inputs+1)*Width + (2*Depth+1)*(Width+1)*Width + Outputs*Width
+	const size = (Inputs+1)*Width + (2*Depth+1)*(Width+1)*Width + (2*Keys+Outputs)*Width
 	n := &Network{All: make([]float32, size)}
 	rest := n.All
 	take := func(inputs int) Layer {
@@ -61,33 +62,29 @@ func New() *Network {
 		n.Mix[d], n.Context[d] = take(Width), take(Width)
 	}
 	n.Head = take(Width)
+	n.Keys, rest = [2][]float32{rest[:Keys*Width], rest[Keys*Width:][:Keys*Width]}, rest[2*Keys*Width:]
 	n.Out = [Outputs][]float32{rest[:Width], rest[Width:]}
 	return n
 }
 
-//go:embed weights.bin
-var shipped []byte
-
-// Shipped returns the trained network that is built into the program.
-var Shipped = sync.OnceValue(func() *Network {
-	n := New()
-	if err := n.UnmarshalBinary(shipped); err != nil {
-		panic(err) // a fault of the build, which every test meets
-	}
-	return n
-})
-
-// MarshalBinary encodes the weights as little-endian float32s.
+// MarshalBinary encodes the weights and then the population, as little-endian float32s.
 func (n *Network) MarshalBinary() ([]byte, error) {
-	return binary.Append(nil, binary.LittleEndian, n.All)
+	data, err := binary.Append(nil, binary.LittleEndian, n.All)
+	if err != nil {
+		return nil, err
+	}
+	return binary.Append(data, binary.LittleEndian, &n.People)
 }
 
 // UnmarshalBinary decodes what MarshalBinary wrote.
 func (n *Network) UnmarshalBinary(data []byte) error {
-	if want := binary.Size(n.All); len(data) != want {
+	if want := binary.Size(n.All) + binary.Size(&n.People); len(data) != want {
 		return fmt.Errorf("the weights take %d bytes, but the network needs %d", len(data), want)
 	}
-	_, err := binary.Decode(data, binary.LittleEndian, n.All)
+	size, err := binary.Decode(data, binary.LittleEndian, n.All)
+	if err == nil {
+		_, err = binary.Decode(data[size:], binary.LittleEndian, &n.People)
+	}
 	return err
 }
 
@@ -100,12 +97,25 @@ type Pass struct {
 	LogOdds [Outputs][]float32 // for each entry
 }
 
-// Forward scores a batch of entries, each of which has the given number of rows in inputs.
-func (n *Network) Forward(pass *Pass, inputs []float32, pairs int) {
-	rows := n.Pair.apply(pass.Rows[0], inputs)
+func (p *Pass) wipe() {
+	for d := range p.Rows {
+		clear(p.Rows[d])
+		clear(p.Means[d])
+	}
+	clear(p.Head)
+}
+
+// Forward scores a batch.
+func (n *Network) Forward(pass *Pass, b *Batch) {
+	rows := n.Pair.apply(pass.Rows[0], b.Inputs)
+	for row, pair := range b.Keys {
+		for side, key := range pair {
+			AddRow(rows, row, n.Keys[side], int(key))
+		}
+	}
 	for d := 0; ; d++ {
-		activate(rows, knee)
-		pass.Rows[d], pass.Means[d] = rows, Pool(pass.Means[d], rows, pairs, 1/float32(pairs))
+		run.activate(rows)
+		pass.Rows[d], pass.Means[d] = rows, Pool(pass.Means[d], rows, b.Pairs, 1/float32(b.Pairs))
 		if d == Depth {
 			break
 		}
@@ -114,11 +124,11 @@ func (n *Network) Forward(pass *Pass, inputs []float32, pairs int) {
 		Spread(rows, pass.Head, 1)
 	}
 	pass.Head = n.Head.apply(pass.Head, pass.Means[Depth])
-	activate(pass.Head, knee)
+	run.activate(pass.Head)
 	for output, weights := range n.Out {
 		logOdds := Zeroed(pass.LogOdds[output], len(pass.Head)/Width)
-		for i, unit := range pass.Head {
-			logOdds[i/Width] += Gain * unit * weights[i%Width]
+		for i, value := range pass.Head {
+			logOdds[i/Width] += Gain * value * weights[i%Width]
 		}
 		pass.LogOdds[output] = logOdds
 	}

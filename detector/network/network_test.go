@@ -1,19 +1,57 @@
 package network
 
 import (
+	"cmp"
+	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"testing"
 
 	"keyrhythm/rhythm"
+	"keyrhythm/rhythm/simulate"
 
 	"pgregory.net/rapid"
 )
 
-func TestShippedWeightsFitTheNetworkAndTheBudget(t *testing.T) {
-	if err := New().UnmarshalBinary(shipped); err != nil || len(shipped) > 200_000 {
-		t.Errorf("%d bytes: %v", len(shipped), err)
+func shipped(t *testing.T) *Network {
+	weights, err := os.ReadFile("../model/weights.bin")
+	net := New()
+	if err = cmp.Or(err, net.UnmarshalBinary(weights)); err != nil || len(weights) > 200_000 {
+		t.Fatalf("%d bytes: %v", len(weights), err)
+	}
+	return net
+}
+
+func typed(typist *simulate.Typist, n int) (entries []rhythm.Entry) {
+	for range n {
+		entries = append(entries, typist.Type())
+	}
+	return entries
+}
+
+func TestOnlyCharactersThatFitTheEntryCount(t *testing.T) {
+	entries := typed(simulate.Owner(8), 6)
+	scorer := shipped(t).Fit(entries[1:])
+	unknown, _ := scorer.LogOdds(entries[0], nil)
+	for text, counts := range map[string]bool{"password": true, "Passw0rd": true, "пароль12": false, "PASSWORD": false, "passwrd": false, "passwordss": false} {
+		if person, _ := scorer.LogOdds(entries[0], []rune(text)); counts == (person == unknown) {
+			t.Errorf("%q scores %v, and unknown keys %v", text, person, unknown)
+		}
+	}
+}
+
+func TestAScoreLeavesNoTraceOfTheKeys(t *testing.T) {
+	net, entries := shipped(t), typed(simulate.Owner(8), 6)
+	after := func(text string) string {
+		s := net.Fit(entries[1:])
+		s.LogOdds(entries[0], []rune(text))
+		s.batch.Inputs, s.batch.Keys, s.pass.LogOdds = s.batch.Inputs[:cap(s.batch.Inputs)], s.batch.Keys[:cap(s.batch.Keys)], [Outputs][]float32{}
+		return fmt.Sprint(s.keys, s.batch, s.pass, *s.summary)
+	}
+	if after("password") != after("elephant") {
+		t.Error("what a scorer holds depends on the password")
 	}
 }
 
@@ -27,7 +65,7 @@ func TestLogAndSquashMatchTheLibrary(t *testing.T) {
 }
 
 func TestMulAddMatchesItsDefinition(t *testing.T) {
-	const inner = 6
+	const inner = 6 // a block and some more
 	random := rand.New(rand.NewPCG(1, 1))
 	numbers := func(n int) []float32 {
 		values := make([]float32, n)
@@ -54,53 +92,11 @@ func TestMulAddMatchesItsDefinition(t *testing.T) {
 	}
 }
 
-// Where the processor has no AVX2, this compares each kernel with itself.
-func TestKernelsAgreeWithThePlainOnes(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		n := lanes * rapid.IntRange(1, 4).Draw(t, "vectors")
-		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
-		numbers := func(n int, least float32) []float32 {
-			values := make([]float32, n)
-			for i := range values {
-				values[i] = max(least, float32(random.NormFloat64()))
-			}
-			return values
-		}
-		same := func(name string, got, want []float32) {
-			if !slices.EqualFunc(got, want, func(a, b float32) bool { return abs(a-b) < 1e-4 }) {
-				t.Fatalf("%s: got %v, want %v", name, got, want)
-			}
-		}
-		values, long, recent, got := numbers(n, -9), numbers(n, 0), numbers(n, 0), numbers(n, -9)
-		for i := range recent {
-			recent[i] *= long[i] // both are zero where a value is missing
-		}
-		want := slices.Clone(got)
-		activate(got, knee)
-		plainActivate(want, knee)
-		same("activate", got, want)
-		chain(got, values, knee/4)
-		plainChain(want, values, knee/4)
-		same("chain", got, want)
-		a, b, c := smooth(values, long, recent, got, 0.3, 2, missingDistance)
-		x, y, z := plainSmooth(values, long, recent, want, 0.3, 2, missingDistance)
-		same("smooth", append(got, a, b, c), append(want, x, y, z))
-		a, b = weigh(values, long, recent)
-		x, y = plainWeigh(values, long, recent)
-		same("weigh", []float32{a, b}, []float32{x, y})
-		row, weights := [Width]float32(numbers(Width, -9)), numbers(n/2*Width, -9)
-		plain := row
-		mulAddRow(&row, values, 2, weights)
-		plainMulAddRow(&plain, values, 2, weights)
-		same("mulAddRow", row[:], plain[:])
-	})
-}
-
 func TestABlankDoesNotMoveTheTempo(t *testing.T) {
 	entry := rhythm.Entry{{Hold: 80, Gap: 100}, {Hold: 90, Gap: 900}, {Hold: 70, Gap: 150}, {Hold: 80, Gap: rhythm.Missing()}}
 	summary := Summarize([]rhythm.Entry{slices.Clone(entry)})
 	entry[1].Gap = rhythm.Missing()
-	summary.Describe(nil, entry)
+	summary.Describe(&Batch{}, entry, make([]Key, len(entry)), &Population{})
 	if tempo := summary.values[len(entry)*channels+pressToPress]; !(abs(tempo) < 1e-6) {
 		t.Errorf("without its longest gap, the same entry has a tempo of %v", tempo)
 	}

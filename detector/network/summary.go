@@ -38,6 +38,7 @@ const window = 2200
 // series is the past of one channel at one position.
 type series struct {
 	values []float32
+	known  []float32 // one or zero
 	long   []float32 // weights that sum to one, and are zero where the value is missing
 	recent []float32
 
@@ -62,6 +63,7 @@ type Summary struct {
 	// These are for the entry at hand.
 	values   []float32
 	views    []view
+	habits   [][tempos]habit
 	nearness []float32
 }
 
@@ -71,20 +73,20 @@ func Summarize(history []rhythm.Entry) *Summary {
 	positions := len(history[0])
 	history = history[max(0, len(history)-window/positions):]
 	n, count := len(history), positions*channels+tempos
-	padded := (n + lanes - 1) / lanes * lanes
+	padded := (n + run.lanes - 1) / run.lanes * run.lanes
 	s := &Summary{
 		series: make([]series, count), positions: positions, recency: fading(n, longMemory),
-		values: make([]float32, count), views: make([]view, count), nearness: make([]float32, padded),
+		values: make([]float32, count), views: make([]view, count), habits: make([][tempos]habit, positions), nearness: make([]float32, padded),
 	}
 	recent, latest := fading(n, recentMemory), fading(n, latestMemory)
-	table, store := make([]float32, n*count), make([]float32, 3*padded*count)
+	table, store := make([]float32, n*count), make([]float32, 4*padded*count)
 	digest := func(i int) {
-		own := store[3*padded*i:]
+		own := store[4*padded*i:]
 		past := &s.series[i]
-		past.values, past.long, past.recent = own[:padded], own[padded:2*padded], own[2*padded:3*padded]
+		past.values, past.known, past.long, past.recent = own[:padded], own[padded:2*padded], own[2*padded:3*padded], own[3*padded:4*padded]
 		for t := range n {
 			if value := table[t*count+i]; known(value) {
-				past.values[t], past.long[t], past.recent[t] = value, s.recency[t], recent[t]
+				past.values[t], past.known[t], past.long[t], past.recent[t] = value, 1, s.recency[t], recent[t]
 			}
 		}
 		past.digest(latest)
@@ -137,6 +139,10 @@ func holdOf(key rhythm.Key) float32 { return min(max(float32(key.Hold), shortest
 
 func gapOf(key rhythm.Key) float32 { return min(float32(key.Gap), longestGap) }
 
+func holdScale(held float32) float32 { return log(held+30) - 4.8 }
+
+func gapScale(gap float32) float32 { return log(gap+30) - 5.5 }
+
 // measure puts an entry's times on scales where their noise is roughly even and their mean roughly zero.
 func measure(into []float32, entry rhythm.Entry) {
 	missing := float32(math.NaN())
@@ -145,12 +151,12 @@ func measure(into []float32, entry rhythm.Entry) {
 		*values = [measured]float32{missing, missing, missing, missing, missing}
 		held, gap := holdOf(key), gapOf(key)
 		if known(held) {
-			values[hold] = log(held+30) - 4.8
+			values[hold] = holdScale(held)
 		}
 		if !known(gap) || position == len(entry)-1 {
 			continue
 		}
-		values[pressToPress] = log(gap+30) - 5.5
+		values[pressToPress] = gapScale(gap)
 		if next := gapOf(entry[position+1]); known(next) && position < len(entry)-2 {
 			values[span] = log(gap+next+60) - 6.2
 		}

@@ -1,0 +1,11 @@
+//go:build goexperiment.simd
+
+package network
+
+import "simd"
+
+func init() {
+	if hasVectors() && !simd.Emulated() && simd.VectorBitSize() <= 32*mostLanes {
+		run = vectorKernels()
+	}
+}
