@@ -80,19 +80,22 @@ func TestHeadlineRatesDoNotSlip(t *testing.T) {
 	}
 	cmu, o := recorded(t, "cmu.csv"), options(t, evaluate.Daily, detector.Default)
 	r := run(t, cmu, o)
-	atMost("CMU: the EER", r.EER, 0.031)
-	atMost("CMU: owners who type again", r.Logins.OverOne, 0.08)
-	atMost("CMU: owners who need a code", r.Logins.OverTen, 0.005)
-	atMost("CMU: impostors who get in", r.Logins.WithinTen, 0.022)
+	atMost("CMU: the EER", r.EER, 0.03)
+	atMost("CMU: owners who type again", r.Logins.OverOne, 0.076)
+	atMost("CMU: owners who need a code", r.Logins.OverTen, 0.004)
+	atMost("CMU: impostors who get in", r.Logins.WithinTen, 0.015)
+	o.Keys = 6
+	atMost("CMU: impostors who get in on six keys", run(t, cmu, o).Logins.WithinTen, 0.025)
+	o.Keys = 0
 	o.Impostors = evaluate.Impostors{Source: evaluate.Average, Count: 1}
 	atMost("CMU: average rhythms that get in", run(t, cmu, o).Logins.WithinTen, 0.03)
 
 	password, o := recorded(t, "bbmas-password.csv"), options(t, evaluate.Classic, detector.Default)
 	o.Phrase, o.Enroll = recorded(t, "bbmas-phrase.csv"), 5
 	r = run(t, password, o)
-	atMost("BB-MAS: the EER of both texts", r.PooledEER, 0.017)
-	atMost("BB-MAS: owners rejected", r.Owners.Rejected, 0.125)
+	atMost("BB-MAS: the EER of both texts", r.PooledEER, 0.015)
+	atMost("BB-MAS: owners rejected", r.Owners.Rejected, 0.06)
 	atMost("BB-MAS: impostors accepted", r.Impostors.Accepted, 0.008)
 	o.PressesOnly = true
-	atMost("BB-MAS: the EER by presses", run(t, password, o).PooledEER, 0.09)
+	atMost("BB-MAS: the EER by presses", run(t, password, o).PooledEER, 0.066)
 }

@@ -70,17 +70,19 @@ func recordedPeople(t *testing.T) []evaluate.Subject {
 // docs/accuracy.md gives the figures that this logs.
 func TestReadinessOnRecordedTyping(t *testing.T) {
 	const logins, every = 80, 5 // ten a day
-	random, people := rand.New(rand.NewPCG(1, 1)), recordedPeople(t)
+	people := recordedPeople(t)
 	for _, c := range []struct {
 		share       float64 // of the logins that are the second person's
+		partners    int     // with whom each person shares an account, in turn
 		least, most int     // accounts that become ready
-	}{{0, 33, 51}, {0.5, 0, 0}, {0.2, 0, 2}} {
+	}{{0, 1, 33, 51}, {0.5, 4, 0, 0}, {0.2, 4, 0, 2}} {
 		var ready []int
-		for i := range people {
+		for account := range c.partners * len(people) {
+			owner, random := account%len(people), rand.New(rand.NewPCG(1, uint64(account)))
 			if after := readyAfter(logins, func(login int) rhythm.Entry {
-				typist := people[i]
+				typist := people[owner]
 				if random.Float64() < c.share {
-					typist = people[(i+1)%len(people)]
+					typist = people[(owner+1+account/len(people))%len(people)]
 				}
 				return append(slices.Clone(typist.Rows[login*every].Entry[:10]), rhythm.Blank(1)...)
 			}); after > 0 {
@@ -88,7 +90,7 @@ func TestReadinessOnRecordedTyping(t *testing.T) {
 			}
 		}
 		slices.Sort(ready)
-		t.Logf("with %.0f%% of the logins a second person's, %d of %d accounts are ready within %d logins, after %v", 100*c.share, len(ready), len(people), logins, ready)
+		t.Logf("with %.0f%% of the logins a second person's, %d of %d accounts are ready within %d logins, after %v", 100*c.share, len(ready), c.partners*len(people), logins, ready)
 		if len(ready) < c.least || len(ready) > c.most {
 			t.Errorf("%d to %d should be", c.least, c.most)
 		}

@@ -1,6 +1,7 @@
 package policy_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"keyrhythm/detector"
+	"keyrhythm/detector/network"
 	"keyrhythm/policy"
 	"keyrhythm/rhythm"
 	"keyrhythm/rhythm/simulate"
@@ -172,5 +174,34 @@ func TestAPassTeachesNoEntryThatIsPlainlyAnothers(t *testing.T) {
 		if fmt.Sprint(holds) != want {
 			t.Errorf("an excess of %v taught %v", excess, holds)
 		}
+	}
+}
+
+// These are tallies as version 0.2 stores them, of three of a thief's tries and of two of a script's.
+func TestAStoredStreakStillCountsAgainstALuckyTry(t *testing.T) {
+	p, owner := policy.Policy{Detector: told{1, 0.5}}, simulate.Owner(10)
+	history, lucky := enrolled(p, policy.Keyboard, owner, policy.EnrollmentSize), owner.Type()
+	lucky[0].Hold = 97
+	for _, stored := range []string{
+		`{"rejections":3,"texts":[{"count":3,"total":9,"script":-2.5},{"count":0,"total":0},{"count":0,"total":0}]}`,
+		`{"rejections":2,"texts":[{"count":2,"total":-4,"script":6},{"count":0,"total":0},{"count":0,"total":0}]}`,
+	} {
+		var streak policy.Streak
+		if err := json.Unmarshal([]byte(stored), &streak); err != nil {
+			t.Fatal(err)
+		}
+		if verdict := p.Judge(history, streak, lucky, policy.Keyboard); verdict.Accepted() || verdict.Streak.Rejections != streak.Rejections+1 {
+			t.Errorf("after %s: %+v", stored, verdict)
+		}
+	}
+}
+
+func TestOnlyTypedEntriesAgeAHistory(t *testing.T) {
+	p := policy.Policy{Detector: detector.Learned{Model: &detector.Model{Network: network.New(), Keyboard: detector.Calibration{Young: 30}}}}
+	owner := simulate.Owner(8)
+	history := enrolled(p, policy.Keyboard, owner, 30).CarryOver(password(8), password(8))
+	p.Learn(&history, policy.Keyboard, typed(owner, 6)...)
+	if verdict := p.Judge(&history, policy.Streak{}, owner.Type(), policy.Keyboard); verdict.Score != 5 {
+		t.Errorf("with six entries and four that were carried over: %+v", verdict)
 	}
 }
