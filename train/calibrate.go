@@ -51,7 +51,9 @@ func fit(pools []pooled, mostImpostors float64) detector.Calibration {
 type point [5]float64
 
 func calibrationAt(p point) detector.Calibration {
-	within := func(i int, least, most float64) float64 { return float64(int(math.Round(100*(least+p[i]*(most-least))))) / 100 }
+	within := func(i int, least, most float64) float64 {
+		return float64(int(math.Round(100*(least+p[i]*(most-least))))) / 100
+	}
 	return detector.Calibration{
 		Margin: within(0, 0, 3), Script: within(2, -2, 3), Short: within(3, 0, 2), Young: within(4, 0, 16),
 		Correlation: within(1, 0.4, 1), // any lower, and no phrase could make up for a run of failed passwords

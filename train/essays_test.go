@@ -38,8 +38,8 @@ func TestAnEssayKeepsOnlyTheTimesOfUnbrokenTyping(t *testing.T) {
 		t.Fatalf("%d writers: %v", len(writers), err)
 	}
 	const want = "[0 27 27 1 13 29 15 11 28] [{90 200} {91 NaN} {92 210} {93 NaN} {96 NaN} {97 NaN} {NaN NaN} {98 250} {99 NaN}] [0 7 2]"
-	if w := writers[0]; fmt.Sprint(w.keys, w.times, w.places) != want {
-		t.Errorf("got  %v\nwant %s", fmt.Sprint(w.keys, w.times, w.places), want)
+	if got := fmt.Sprintf("%v %v %v", writers[0].keys, writers[0].times, writers[0].places); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
 

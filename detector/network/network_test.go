@@ -48,7 +48,7 @@ func TestAScoreLeavesNoTraceOfTheKeys(t *testing.T) {
 		s := net.Fit(entries[1:])
 		s.LogOdds(entries[0], []rune(text))
 		s.batch.Inputs, s.batch.Keys, s.pass.LogOdds = s.batch.Inputs[:cap(s.batch.Inputs)], s.batch.Keys[:cap(s.batch.Keys)], [Outputs][]float32{}
-		return fmt.Sprint(s.keys, s.batch, s.pass, *s.summary)
+		return fmt.Sprintf("%v %v %v %v", s.keys, s.batch, s.pass, *s.summary)
 	}
 	if after("password") != after("elephant") {
 		t.Error("what a scorer holds depends on the password")
