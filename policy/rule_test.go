@@ -111,6 +111,7 @@ func TestHowTextsAddUp(t *testing.T) {
 		{"a stranger's phrase counts double", both, []policy.Sample{password(-5, -9), phrase(50, -9)}, 2},
 		{"a perfect try is capped too", both, []policy.Sample{phrase(-50, -50)}, -11},
 		{"a script", alone, []policy.Sample{password(-9, 0.5)}, 1.5},
+		{"a script on the phrase", both, []policy.Sample{phrase(-9, 0.5)}, 1.5},
 		{"each text is unlucky in one score", both, []policy.Sample{password(-6, 0), phrase(-1.5, -6)}, -0.5},
 		{"each try is unlucky in one score", both, []policy.Sample{password(-3, 0), password(0, -3)}, -1},
 		{"a script plays one text and a hand the other", both, []policy.Sample{password(-9, 3), phrase(3, -9)}, 7},
@@ -160,6 +161,10 @@ func TestHidingTheNameGainsNothing(t *testing.T) {
 	}
 	if verdict := s.JudgeAlone(&s.profile, s.sample(policy.Name, -9, -9)); verdict.Accepted() {
 		t.Errorf("a name passed by itself: %+v", verdict)
+	}
+	s = newScripted(policy.Password, policy.Name, policy.Phrase)
+	if verdict := s.JudgeAlone(&s.profile, s.sample(policy.Name, -9, -9), s.sample(policy.Phrase, 1, 1)); verdict.Accepted() {
+		t.Errorf("a name counted with no password: %+v", verdict)
 	}
 }
 
