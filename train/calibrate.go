@@ -10,8 +10,8 @@ import (
 	"keyrhythm/policy"
 )
 
-// MostImpostors is the share of held-out impostors who may get in by the easiest route. It is the
-// least at which a held-out owner with a settled history types again in about one login of ten.
+// MostImpostors is the share of held-out impostors who may get in by the easiest route. At this
+// rate a held-out owner with a settled history already types again in about one login of eight.
 const MostImpostors = 0.04
 
 // Costs are counted in an owner's further tries.

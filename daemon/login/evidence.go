@@ -151,7 +151,7 @@ func (a *attempt) findTyping(u *accounts.Unsealed, password []byte, first bool) 
 	found := a.accounts.Capture.TakeLogin(query)
 	for i, typed := range found.Before {
 		if typed.Entry != nil {
-			e.Samples = append(e.Samples, a.keep(typing.OfText(texts[i], typed, []byte(string(query.Before[i].Characters)))))
+			e.Samples = append(e.Samples, a.keep(typing.OfText(texts[i], typed, query.Before[i].Characters)))
 		}
 	}
 	if found.Password.Entry != nil {
@@ -204,7 +204,7 @@ func (a *attempt) fromPhrase(u *accounts.Unsealed) policy.Evidence {
 		text := capture.Text{Characters: []rune(a.phrase), Keys: u.Keys(policy.Phrase)}
 		if typed, ok := a.accounts.Capture.TakeText(a.conn.Asked, bytes.Runes(a.answer.Text), text); ok {
 			a.atKeyboard = true
-			return policy.Evidence{Samples: []policy.Sample{a.keep(typing.OfText(policy.Phrase, typed, []byte(a.phrase)))}}
+			return policy.Evidence{Samples: []policy.Sample{a.keep(typing.OfText(policy.Phrase, typed, text.Characters))}}
 		}
 	}
 	return a.fromTerminal(policy.Phrase, policy.NoTyping)

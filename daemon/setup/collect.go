@@ -175,7 +175,7 @@ func (c *collector) fromKeyboard(text policy.Text, answer []byte) (policy.Sample
 	defer clear(characters)
 	if text == policy.Phrase {
 		typed, ok := c.accounts.Capture.TakeText(c.conn.Asked, characters, capture.Text{Characters: []rune(c.phrase)})
-		return typing.OfText(text, typed, []byte(c.phrase)), ok
+		return typing.OfText(text, typed, []rune(c.phrase)), ok
 	}
 	pattern := typing.UnknownKeys(characters)
 	if sofar := c.samples[text]; len(sofar) > 0 {

@@ -35,15 +35,15 @@ func IsPhrase(answer []byte, phrase string) bool {
 // OfPassword is the sample of a password that a keyboard typed.
 func OfPassword(typed capture.Typed, password []byte) policy.Sample {
 	clear(typed.Before)
-	sample := OfText(policy.Password, typed, password)
+	sample := OfText(policy.Password, typed, bytes.Runes(password))
 	sample.Presses = asTerminalSees(typed.Entry, sample.Characters)
 	return sample
 }
 
-// OfText is the same for any text.
-func OfText(text policy.Text, typed capture.Typed, characters []byte) policy.Sample {
+// OfText is the same for any text. The characters are wiped with the sample.
+func OfText(text policy.Text, typed capture.Typed, characters []rune) policy.Sample {
 	return policy.Sample{
-		Text: text, Path: policy.Keyboard, Entry: typed.Entry, Characters: bytes.Runes(characters),
+		Text: text, Path: policy.Keyboard, Entry: typed.Entry, Characters: characters,
 		Presses: typed.Entry.PressesOnly(), Keys: typed.Keys, Keyboard: caller.Printable(typed.Keyboard),
 	}
 }

@@ -20,7 +20,7 @@ func TestEverySampleSpellsItsText(t *testing.T) {
 		want   string
 	}{
 		{OfPassword(typed("Maple7"), []byte("Maple7")), "Maple7"},
-		{OfText(policy.Phrase, typed(phrase), []byte(phrase)), phrase},
+		{OfText(policy.Phrase, typed(phrase), []rune(phrase)), phrase},
 		{AtTerminal(policy.Password, line("Maple7"), phrase), "Maple7"},
 		{AtTerminal(policy.Phrase, line("gren Hills"), phrase), phrase},
 	} {
