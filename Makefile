@@ -93,7 +93,7 @@ test: all test-packages
 RACES = $(abspath $(BUILD))/races
 # These repeat one caller's steps hundreds of times, which shows the detector nothing new.
 # The flood's test bounds the daemon's memory, which the detector multiplies, and qemu cannot map that much.
-NOT_RACED = AFloodStops|OlderProcessors|KillsLoseNothing|EveryState|NeverSlowed|RealTypists|RecordedTyping|NeverBecomesReady|SimulatedOwnerPasses
+NOT_RACED = AFloodStops|OlderProcessors|KillsLoseNothing|EveryState|NeverSlowed|RealTypists|RecordedTyping|NeverBecomesReady|SimulatedOwnerPasses|HeadlineRates|Gradient|TrainingLowers|NobodyIsBoth
 test-race: all test-packages
 	@rm -rf $(RACES) && mkdir $(RACES)
 	GORACE='log_path=$(RACES)/report atexit_sleep_ms=0' $(GO_TEST) -race -timeout 20m -skip '$(NOT_RACED)' $(PACKAGES) $(TESTFLAGS); status=$$?; \
