@@ -15,7 +15,7 @@ func (c *recordedCrowd) spell(overall times, coupling float64) {
 	typical, kept := timesOf(rhythm.Key{Hold: people.Holds[0], Gap: people.Gaps[0]}), d.between(0.1, 0.9)
 	overall.gap -= (1 - kept) * d.between(0, 0.4)
 	for i, old := range c.text {
-		c.text[i] = overall.plus(old.plus(overall, -1), kept).plus(timesOf(usualAt(people, c.keys, i)).plus(typical, -1), 1.15-0.5*kept)
+		c.text[i] = overall.plus(old.plus(overall, -1), kept).plus(timesOf(people.At(c.keys, i)).plus(typical, -1), 1.15-0.5*kept)
 		c.scales[i].gap *= math.Exp(0.5 * coupling * (c.text[i].gap - old.gap))
 	}
 }
@@ -38,7 +38,7 @@ func (c *Corpus) habitsOf(w *writer, keys []network.Key, d dice) []times {
 			slices.Sort(holds[:tries])
 			slices.Sort(gaps[:tries])
 			typed := rhythm.Key{Hold: (holds[tries/2] + holds[(tries-1)/2]) / 2, Gap: gaps[(tries-1)/2]}
-			return timesOf(typed).plus(timesOf(usualAt(&c.people, keys, i)), -1).plus(w.pace, -1)
+			return timesOf(typed).plus(timesOf(c.people.At(keys, i)), -1).plus(w.pace, -1)
 		}
 		habits[i] = times{middle(w.placesOfKey(key), 7, times{hold: d.normal(0.13)}).hold + d.normal(0.06), d.normal(0.25)}
 		if i+1 < len(keys) {

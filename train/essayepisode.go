@@ -52,7 +52,7 @@ func waver(entries []rhythm.Entry, d dice) {
 func (c *Corpus) essayScript(keys []network.Key, d dice) rhythm.Entry {
 	average, guess := make([]times, len(keys)), d.between(0, 1.5)
 	for i := range average {
-		average[i] = timesOf(usualAt(&c.people, keys, i)).plus(times{d.normal(0.07), d.normal(0.14)}, guess)
+		average[i] = timesOf(c.people.At(keys, i)).plus(times{d.normal(0.07), d.normal(0.14)}, guess)
 	}
 	return drawScript(average, d)
 }

@@ -46,7 +46,7 @@ func (w *writer) index() {
 	pairAt := func(place int32) int { return network.Pair(w.keys[place], w.keys[place+1]) }
 	var whole []int32
 	for i, key := range w.times {
-		if key.Hold.Known() && key.Gap.Known() {
+		if !isIncomplete(key) {
 			whole = append(whole, int32(i))
 			w.starts[pairAt(int32(i))+1]++
 		}

@@ -46,21 +46,12 @@ func populationOf(writers []*writer) (people network.Population) {
 	return people
 }
 
-// usualAt is the population's times at a position of a text.
-func usualAt(people *network.Population, keys []network.Key, i int) rhythm.Key {
-	pair := 0
-	if i+1 < len(keys) {
-		pair = network.Pair(keys[i], keys[i+1])
-	}
-	return rhythm.Key{Hold: people.Holds[keys[i]], Gap: people.Gaps[pair]}
-}
-
 // findPace sets the writer's pace, from a sample of their keys.
 func (w *writer) findPace(people *network.Population) {
 	var differences [][]times
 	for i := 0; i < len(w.places); i += 1 + len(w.places)/300 {
 		place := int(w.places[i])
-		differences = append(differences, []times{timesOf(w.times[place]).plus(timesOf(usualAt(people, w.keys, place)), -1)})
+		differences = append(differences, []times{timesOf(w.times[place]).plus(timesOf(people.At(w.keys, place)), -1)})
 	}
 	w.pace = medianOf(differences)[0]
 }

@@ -80,7 +80,7 @@ func (w *writer) runs() map[string][]rhythm.Entry {
 			word := string(spelled[i+1-wordKeys : i+1])
 			runs[word] = append(runs[word], w.times[i+1-wordKeys:i+1])
 		}
-		if !w.times[i].Gap.Known() || !w.times[i].Hold.Known() {
+		if isIncomplete(w.times[i]) {
 			clean = 0
 		}
 	}

@@ -28,6 +28,15 @@ type Population struct {
 // Pair numbers two neighbouring keys.
 func Pair(first, second Key) int { return int(first)*Keys + int(second) }
 
+// At returns the population's times at a position of a text.
+func (p *Population) At(keys []Key, position int) rhythm.Key {
+	pair := 0
+	if position+1 < len(keys) {
+		pair = Pair(keys[position], keys[position+1])
+	}
+	return rhythm.Key{Hold: p.Holds[keys[position]], Gap: p.Gaps[pair]}
+}
+
 // keyInputs is how many inputs describeKeys gives a row.
 const keyInputs = 3*len(habit{}) + 5
 
@@ -40,9 +49,10 @@ func (s *Summary) findHabits(keys []Key, people *Population) {
 	for c := range tempos {
 		var entryMean, pastMean, count float32
 		for position := range s.positions {
-			i, usual := position*channels+c, holdScale(float32(people.Holds[keys[position]]))
-			if c == pressToPress && position < s.Pairs() {
-				usual = gapScale(float32(people.Gaps[Pair(keys[position], keys[position+1])]))
+			i, median := position*channels+c, people.At(keys, position)
+			usual := holdScale(float32(median.Hold))
+			if c == pressToPress {
+				usual = gapScale(float32(median.Gap))
 			}
 			h := &s.habits[position][c]
 			if *h = (habit{}); s.views[i][viewKnown] != 0 {
